@@ -1,0 +1,52 @@
+"""Turn a table into a finished principal component analysis report."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from pcareport.errors import DataError, DeliveryError, OptionError, OutputError, PcaReportError
+
+if TYPE_CHECKING:
+    from pcareport.analysis import Analysis, analyze
+    from pcareport.comparison import Comparison, compare
+    from pcareport.data.sources import read
+    from pcareport.fitting import fit
+    from pcareport.model import Model
+    from pcareport.render.report import Report
+
+__all__ = [
+    "Analysis",
+    "Comparison",
+    "DataError",
+    "DeliveryError",
+    "Model",
+    "OptionError",
+    "OutputError",
+    "PcaReportError",
+    "Report",
+    "analyze",
+    "compare",
+    "fit",
+    "read",
+]
+
+# Loaded on first use, so that `--help` and `fit` pay only for what they need.
+_HOMES = {
+    "Analysis": "analysis",
+    "analyze": "analysis",
+    "Comparison": "comparison",
+    "compare": "comparison",
+    "read": "data.sources",
+    "fit": "fitting",
+    "Model": "model",
+    "Report": "render.report",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'pcareport' has no attribute {name!r}")
+    return getattr(import_module(f"pcareport.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,0 +1,1 @@
+"""Pages, styles, formulas and the two language catalogues."""
