@@ -1,0 +1,245 @@
+"""A fitted decomposition, which scores new rows and holds none."""
+
+import os
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, fields, replace
+from functools import cached_property
+from pathlib import Path
+from typing import Any, overload
+
+import numpy as np
+import polars as pl
+
+from pcareport import frames, model_file
+from pcareport.atomic import write_bytes
+from pcareport.data.blocks import matrix
+from pcareport.data.names import locate
+from pcareport.data.sources import Source, open_table
+from pcareport.data.table import Batch, Table
+from pcareport.errors import DataError, OptionError, quoted
+from pcareport.options import Method, ReadOptions, build
+from pcareport.stats import blanks, distances
+from pcareport.stats.arrays import Matrix
+from pcareport.stats.eigen import Decomposition
+from pcareport.stats.retention import Selection
+from pcareport.tally import sharing_cores
+
+NEW_ROW_TAIL = 0.05
+Convert = Callable[[Matrix], dict[str, Any]]
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Model:
+    """Made by `fit`, `analyze` or `Model.load`."""
+
+    variables: tuple[str, ...]
+    pca: Decomposition
+    selection: Selection
+    label: str | None
+    names: tuple[str, ...]
+    """The user's names for the first components."""
+    rotation: Matrix | None
+    seed: int
+
+    def __repr__(self) -> str:
+        return (
+            f"<Model: {self.k} of {self.pca.rank} components explain {self.pca.cumulative[self.k - 1]:.1%} "
+            f"of {len(self.variables):,} variables in {self.rows_used:,} rows>"
+        )
+
+    @property
+    def k(self) -> int:
+        """How many components are kept."""
+        return self.selection.kept
+
+    @property
+    def rows_used(self) -> int:
+        return self.pca.count
+
+    @property
+    def method(self) -> Method:
+        return "correlation" if self.pca.standardized else "covariance"
+
+    @property
+    def scaling(self) -> pl.DataFrame:
+        return pl.DataFrame({"variable": self.variables, "mean": self.pca.mean, "sd": self.pca.sd})
+
+    @property
+    def eigenvalues(self) -> pl.DataFrame:
+        return pl.DataFrame(
+            {
+                "component": frames.component_keys(self.pca.rank),
+                "eigenvalue": self.pca.values,
+                "proportion": self.pca.proportion,
+                "cumulative": self.pca.cumulative,
+                "kept": np.arange(self.pca.rank) < self.k,
+            }
+        )
+
+    @property
+    def eigenvectors(self) -> pl.DataFrame:
+        return frames.by_variable(self.variables, self.pca.vectors[:, : self.k])
+
+    @property
+    def loadings(self) -> pl.DataFrame:
+        return frames.by_variable(self.variables, self.pca.loadings(self.k))
+
+    @property
+    def rotated_loadings(self) -> pl.DataFrame | None:
+        if self.rotation is None:
+            return None
+        return frames.by_variable(self.variables, self.pca.loadings(self.k) @ self.rotation, "RC")
+
+    @cached_property
+    def limits(self) -> dict[str, float | None]:
+        """The T² and SPE that 5% of ordinary new rows exceed."""
+        from pcareport.stats import limits  # scipy is slow to import, and fitting does without it
+
+        return {
+            "t2_limit": limits.t2_limit_new(self.pca.count, self.k, NEW_ROW_TAIL),
+            "spe_limit": limits.spe_limit_new(self.pca, self.k, NEW_ROW_TAIL, self.seed),
+        }
+
+    def with_components(self, k: int) -> "Model":
+        """The same decomposition, reduced to k components and unrotated."""
+        if not 1 <= k <= self.pca.rank:
+            raise OptionError(f"This model has {self.pca.rank} components, so {k} cannot be kept.")
+        selection = replace(self.selection, kept=k, rule="given")
+        return replace(self, selection=selection, names=self.names[:k], rotation=None)
+
+    @overload
+    def standardize(self, data: pl.LazyFrame, **options: Any) -> pl.LazyFrame: ...  # type: ignore[overload-overlap]
+    @overload
+    def standardize(self, data: Source, **options: Any) -> pl.DataFrame: ...
+    def standardize(self, data: Source, **options: Any) -> pl.DataFrame | pl.LazyFrame:
+        """The variables as analysed: centred and, under the correlation method, scaled."""
+        return self._apply(
+            data,
+            options,
+            self.variables,
+            lambda rows: frames.named(self.variables, self.pca.standardize(rows)),
+        )
+
+    @overload
+    def transform(self, data: pl.LazyFrame, **options: Any) -> pl.LazyFrame: ...  # type: ignore[overload-overlap]
+    @overload
+    def transform(self, data: Source, **options: Any) -> pl.DataFrame: ...
+    def transform(self, data: Source, **options: Any) -> pl.DataFrame | pl.LazyFrame:
+        """Each row's scores, T² and SPE, and their limits. A row with blanks is scored from what it has."""
+        return self._apply(data, options, self.variables, self._score_new)
+
+    def transform_batches(self, data: Source, **options: Any) -> Iterator[pl.DataFrame]:
+        """`transform` a batch at a time, for data larger than memory."""
+        return self._stream(open_table(data, build(ReadOptions, options)), self.variables, self._score_new)
+
+    @overload
+    def inverse_transform(self, scores: pl.LazyFrame) -> pl.LazyFrame: ...  # type: ignore[overload-overlap]
+    @overload
+    def inverse_transform(self, scores: Source) -> pl.DataFrame: ...
+    def inverse_transform(self, scores: Source) -> pl.DataFrame | pl.LazyFrame:
+        """The variables in their own units, rebuilt from the columns PC1, PC2... that `scores` has."""
+        if isinstance(scores, np.ndarray) and scores.ndim == 2:
+            scores = pl.DataFrame(scores, frames.component_keys(scores.shape[1]), orient="row")
+        present = open_table(
+            scores.clear() if isinstance(scores, pl.LazyFrame) else scores, ReadOptions()
+        ).names
+        keys = frames.component_keys(self.pca.rank)
+        keys = keys[: max([index + 1 for index, key in enumerate(keys) if key in present], default=1)]
+        axes = self.pca.vectors[:, : len(keys)]
+        return self._apply(
+            scores, {}, keys, lambda rows: frames.named(self.variables, self.pca.restore(rows @ axes.T))
+        )
+
+    def score_expressions(self) -> list[pl.Expr]:
+        """PC1, PC2... as polars expressions. A row with a blank gets null."""
+        centred = [
+            pl.selectors.by_name(name).as_expr().cast(pl.Float64).fill_nan(None) - mean
+            for name, mean in zip(self.variables, self.pca.mean, strict=True)
+        ]
+        weights = self.pca.vectors[:, : self.k] / self.pca.scale[:, None]
+        return [
+            pl.sum_horizontal(
+                (term * weight for term, weight in zip(centred, column, strict=True)), ignore_nulls=False
+            ).alias(key)
+            for key, column in zip(frames.component_keys(self.k), weights.T, strict=True)
+        ]
+
+    def score_columns(self, rows: Matrix) -> dict[str, Any]:
+        """Scores, T² and SPE of complete rows. SPE is absent where no component is discarded."""
+        analysed = self.pca.standardize(rows)
+        scores = distances.project(analysed, self.pca.vectors[:, : self.k])
+        columns = frames.named(frames.component_keys(self.k), scores)
+        columns["t2"] = distances.t2(self.pca, scores)
+        columns["spe"] = np.full(len(rows), np.nan)
+        if self.k < self.pca.width:
+            columns["spe"] = distances.squared_lengths(distances.residuals(self.pca, analysed, scores))
+        if self.rotation is not None:
+            rotated = scores / np.sqrt(self.pca.values[: self.k]) @ self.rotation
+            columns |= frames.named(frames.component_keys(self.k, "RC"), rotated)
+        return columns
+
+    def to_json(self) -> bytes:
+        return model_file.encode(**{field.name: getattr(self, field.name) for field in fields(self)})
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        write_bytes(Path(path), self.to_json())
+
+    @classmethod
+    def load(cls, path: str | os.PathLike[str]) -> "Model":
+        return cls(**model_file.read(Path(path)))
+
+    def _score_new(self, rows: Matrix) -> dict[str, Any]:
+        filled = blanks.fill(self.pca, self.k, rows)
+        if filled is not rows:
+            filled[~np.isfinite(rows).any(axis=1)] = np.nan
+        limits = {
+            key: np.full(len(rows), np.nan if limit is None else limit) for key, limit in self.limits.items()
+        }
+        return self.score_columns(filled) | limits
+
+    def _apply(
+        self, data: Source, options: dict[str, Any], needed: Sequence[str], convert: Convert
+    ) -> pl.DataFrame | pl.LazyFrame:
+        settings = build(ReadOptions, options)
+
+        def eagerly(source: Source) -> pl.DataFrame:
+            return pl.concat(self._stream(open_table(source, settings), needed, convert))
+
+        if isinstance(data, pl.LazyFrame):
+            schema = eagerly(pl.DataFrame(schema=data.collect_schema())).schema
+            return data.map_batches(eagerly, schema=schema, streamable=True)
+        return eagerly(data)
+
+    def _stream(self, table: Table, needed: Sequence[str], convert: Convert) -> Iterator[pl.DataFrame]:
+        positions = _positions(table, needed)
+        label = [
+            p for p in locate([self.label] if self.label else [], table.names, table.name) if p is not None
+        ]
+
+        def converted(batch: Batch) -> pl.DataFrame:
+            rows = matrix(batch.numbers).reshape(-1, len(needed))
+            if np.isinf(rows).any():
+                rows = np.where(np.isinf(rows), np.nan, rows)
+            labels = batch.texts.to_series().alias(self.label) if label and self.label else None
+            return frames.labelled(labels, convert(rows))
+
+        any_rows = False
+        with sharing_cores(table):
+            for batch in table.batches(positions, label):
+                any_rows = True
+                yield converted(batch)
+        if not any_rows:
+            yield converted(table.head(positions, label))
+
+
+def _positions(table: Table, needed: Sequence[str]) -> list[int]:
+    found = locate(needed, table.names, table.name)
+    source = table.name or "The table"
+    if absent := [name for name, position in zip(needed, found, strict=True) if position is None]:
+        raise DataError(
+            f"{source} lacks {quoted(absent)}, which the model needs. It has {quoted(table.names)}."
+        )
+    positions = [position for position in found if position is not None]
+    if wordy := [table.names[p] for p in positions if table.kinds[p] in ("text", "date")]:
+        raise DataError(f"{source} has no numbers in {quoted(wordy)}, which the model needs. Check the file.")
+    return positions

@@ -1,0 +1,35 @@
+"""How far a row lies from the rest."""
+
+import numpy as np
+
+from pcareport.stats.arrays import Matrix, Vector
+from pcareport.stats.eigen import Decomposition
+
+
+def squared_lengths(rows: Matrix) -> Vector:
+    return np.asarray(np.einsum("ij,ij->i", rows, rows))
+
+
+def project(rows: Matrix, basis: Matrix) -> Matrix:
+    """rows @ basis, laid out by column as polars holds it."""
+    return (basis.T @ rows.T).T
+
+
+def t2(pca: Decomposition, scores: Matrix) -> Vector:
+    """Hotelling's T²: the squared distance from the centre within the components scored."""
+    return scores**2 @ (1 / pca.values[: scores.shape[1]])
+
+
+def residuals(pca: Decomposition, analysed: Matrix, scores: Matrix) -> Matrix:
+    """What the components scored leave unexplained. A row's squared length is its SPE."""
+    return analysed - project(scores, pca.vectors[:, : scores.shape[1]].T)
+
+
+def shares_of_distance(analysed: Matrix, whitening: Matrix) -> Matrix:
+    """How much of a squared distance goes if one variable alone is put right, for each variable.
+
+    Unlike an additive split, this does not smear one faulty value over the variables tied to it.
+    """
+    pull = analysed @ whitening @ whitening.T
+    leverage = squared_lengths(whitening)
+    return pull**2 / np.where(leverage > leverage.max() * 1e-24, leverage, np.inf)

@@ -1,0 +1,74 @@
+"""How much the components would move with another sample of rows."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from pcareport.stats.arrays import EPSILON, Mask, Matrix, Vector
+from pcareport.stats.eigen import Decomposition
+from pcareport.stats.simulation import affordable
+
+LEVEL = 0.95
+FEWEST_ROWS = 8
+MOST_ROWS = 2000
+MOST_CELLS = 400_000
+# Resampled axes are sought among this many components beyond those reported: exact up to that rank.
+SPARE_COMPONENTS = 30
+
+
+@dataclass(frozen=True)
+class Intervals:
+    draws: int
+    rows: int
+    eigenvalues: tuple[Vector, Vector]
+    loadings: tuple[Matrix, Matrix]
+
+
+def bootstrap(pca: Decomposition, sample: Matrix, k: int, seed: int) -> Intervals | None:
+    """Intervals for the first k components, from a random sample (or all) of the analysed rows."""
+    if len(sample) < FEWEST_ROWS:
+        return None
+    rng = np.random.default_rng(seed)
+    most = min(MOST_ROWS, max(MOST_CELLS // pca.width, 200))
+    rows = sample if len(sample) <= most else sample[rng.choice(len(sample), most, replace=False)]
+    basis = pca.vectors[:, : k + SPARE_COMPONENTS]
+    rows = rows[np.argsort(rows @ basis[:, 0])]  # so that the table's row order changes nothing
+    draws = affordable(rows.size * (basis.shape[1] + k + 30), fewest=60, most=300)
+    values, loadings = zip(*(_resample(pca, rows, basis, k, rng) for _ in range(draws)), strict=True)
+    # A smaller sample wanders further than the whole table would, by the root of their ratio.
+    shrink = np.sqrt(len(rows) / pca.count)
+    low, high = np.exp(np.log(pca.values[:k]) + _deviations(np.log(values)) * shrink)
+    lower, upper = np.tanh(_fisher(pca.loadings(k)) + _deviations(_fisher(np.array(loadings))) * shrink)
+    return Intervals(
+        draws, len(rows), (low, np.minimum(high, pca.trace) if pca.standardized else high), (lower, upper)
+    )
+
+
+def too_close(values: Vector, count: int) -> Mask:
+    """North's rule, for each neighbouring pair: their gap is within the first one's standard error."""
+    return values[:-1] - values[1:] < values[:-1] * np.sqrt(2 / count)
+
+
+def _resample(
+    pca: Decomposition, rows: Matrix, basis: Matrix, k: int, rng: np.random.Generator
+) -> tuple[Vector, Matrix]:
+    drawn = rows[rng.integers(len(rows), size=len(rows))]
+    drawn -= drawn.mean(axis=0)
+    drawn /= np.sqrt(len(rows) - 1)
+    # A rare value can be missed altogether, which leaves its column constant.
+    sd = np.maximum(np.sqrt(np.einsum("ij,ij->j", drawn, drawn)), pca.spread * 1e-6)
+    scores = drawn @ (basis / sd[:, None] if pca.standardized else basis)
+    values, turns = np.linalg.eigh(scores.T @ scores)
+    values, turns = np.maximum(values[::-1][:k], pca.values[:k] * EPSILON), turns[:, ::-1][:, :k]
+    turns = turns * np.where(np.diag(turns) < 0, -1, 1)
+    return values, drawn.T @ (scores @ (turns / np.sqrt(values))) / sd[:, None]
+
+
+def _deviations(draws: Matrix) -> Matrix:
+    """The interval's ends, measured from the median: resampling inflates the leading eigenvalues."""
+    low, median, high = np.quantile(draws, [(1 - LEVEL) / 2, 0.5, (1 + LEVEL) / 2], axis=0)
+    return np.array([low - median, high - median])
+
+
+def _fisher(correlations: Matrix) -> Matrix:
+    return np.arctanh(np.clip(correlations, -1 + 1e-12, 1 - 1e-12))
