@@ -16,8 +16,9 @@ def named(names: Sequence[str], values: Matrix) -> dict[str, Any]:
     return dict(zip(names, values.T, strict=True))
 
 
-def by_variable(variables: Sequence[str], values: Matrix, prefix: str = "PC") -> pl.DataFrame:
-    return pl.DataFrame({"variable": variables} | named(component_keys(values.shape[1], prefix), values))
+def by_variable(variables: Sequence[str | None], values: Matrix, prefix: str = "PC") -> pl.DataFrame:
+    columns = named(component_keys(values.shape[1], prefix), values)
+    return labelled(pl.Series("variable", variables, pl.String), columns)
 
 
 def unused_name(name: str, taken: Collection[str]) -> str:

@@ -25,11 +25,11 @@ def residuals(pca: Decomposition, analysed: Matrix, scores: Matrix) -> Matrix:
     return analysed - project(scores, pca.vectors[:, : scores.shape[1]].T)
 
 
-def shares_of_distance(analysed: Matrix, whitening: Matrix) -> Matrix:
-    """How much of a squared distance goes if one variable alone is put right, for each variable.
+def corrections(row: Vector, whitening: Matrix) -> tuple[Vector, Vector]:
+    """For each variable: how far it is from what the others suggest, and the squared distance that costs.
 
     Unlike an additive split, this does not smear one faulty value over the variables tied to it.
     """
-    pull = analysed @ whitening @ whitening.T
-    leverage = squared_lengths(whitening)
-    return pull**2 / np.where(leverage > leverage.max() * 1e-24, leverage, np.inf)
+    pull = whitening @ (row @ whitening)
+    gaps = pull / squared_lengths(whitening)
+    return gaps, gaps * pull

@@ -1,0 +1,255 @@
+"""`analyze`, and the labelled results that it gives."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from pcareport import frames
+from pcareport.analysis import verification
+from pcareport.analysis.grouping import Groups, describe_groups
+from pcareport.analysis.rows import Rows, stream
+from pcareport.analysis.scan import Scan, scan
+from pcareport.analysis.unusual import UnusualRow, Yardsticks, yardsticks
+from pcareport.data.roles import assign_roles
+from pcareport.data.sources import Source, open_table
+from pcareport.data.table import Table
+from pcareport.fitting import Fit, fit_table
+from pcareport.model import Model
+from pcareport.options import Options, build
+from pcareport.stats import adequacy, distances, retention, stability
+from pcareport.stats.arrays import Indices, Matrix, Vector
+from pcareport.stats.eigen import Decomposition, decompose
+
+
+def analyze(data: Source, **options: Any) -> "Analysis":
+    """Fit a model, then read the rows once more for the diagnostics."""
+    settings = build(Options, options)
+    table = open_table(data, settings)
+    fit = fit_table(table, assign_roles(table, settings), settings)
+    pca, k = fit.model.pca, fit.model.k
+    correlation = pca if pca.standardized else decompose(fit.summary, True, fit.model.variables)
+    plotted = min(max(k, 2), pca.rank)
+    group = fit.roles.group
+    groups = None if group is None else describe_groups(table.names[group], fit, correlation, plotted)
+    ruler = yardsticks(pca, correlation, k)
+    return Analysis(table, settings, fit, plotted, ruler, groups, scan(table, fit, plotted, ruler, groups))
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Analysis:
+    """Results with a value for every row are computed on request, by reading the table again."""
+
+    table: Table
+    options: Options
+    fit: Fit
+    plotted: int
+    """The kept components, and the second even if only one is kept: a plot needs two axes."""
+    ruler: Yardsticks
+    groups: Groups | None
+    scan: Scan
+
+    def __repr__(self) -> str:
+        return repr(self.model).replace("Model", "Analysis", 1)
+
+    @property
+    def model(self) -> Model:
+        return self.fit.model
+
+    @property
+    def variables(self) -> tuple[str, ...]:
+        return self.model.variables
+
+    @property
+    def rows_used(self) -> int:
+        return self.model.rows_used
+
+    @property
+    def selection(self) -> retention.Selection:
+        return self.model.selection
+
+    @property
+    def eigenvalues(self) -> pl.DataFrame:
+        return self.model.eigenvalues
+
+    @property
+    def eigenvectors(self) -> pl.DataFrame:
+        return self.model.eigenvectors
+
+    @property
+    def loadings(self) -> pl.DataFrame:
+        return self.model.loadings
+
+    @property
+    def rotated_loadings(self) -> pl.DataFrame | None:
+        return self.model.rotated_loadings
+
+    @property
+    def excluded_columns(self) -> pl.DataFrame:
+        listed = [(self.table.names[p], reason) for p, reason in self.fit.roles.excluded.items()]
+        return pl.DataFrame(listed, {"name": pl.String, "reason": pl.String}, orient="row")
+
+    @property
+    def summary(self) -> pl.DataFrame:
+        return self.model.scaling.with_columns(
+            minimum=self.scan.minimum, maximum=self.scan.maximum, missing=self.fit.tally.blanks
+        )
+
+    @property
+    def correlation(self) -> pl.DataFrame:
+        return self._square(self.correlations())
+
+    @property
+    def covariance(self) -> pl.DataFrame:
+        return self._square(self.fit.summary.covariance())
+
+    @property
+    def cos2(self) -> pl.DataFrame:
+        """The share of each variable's variance that each component holds."""
+        return frames.by_variable(self.variables, self.model.pca.loadings(self.model.k) ** 2)
+
+    @property
+    def contributions(self) -> pl.DataFrame:
+        """The share of each component that each variable supplies, in percent."""
+        return frames.by_variable(self.variables, 100 * self.model.pca.vectors[:, : self.model.k] ** 2)
+
+    @property
+    def communalities(self) -> pl.DataFrame:
+        held = (self.model.pca.loadings(self.model.k) ** 2).sum(axis=1)
+        return pl.DataFrame({"variable": self.variables, "communality": np.minimum(held, 1)})
+
+    @property
+    def equations(self) -> pl.DataFrame:
+        """Each component's coefficients in original units; the last row, with no variable, is the intercept."""
+        pca = self.model.pca
+        slopes = pca.vectors[:, : self.model.k] / pca.scale[:, None]
+        return frames.by_variable([*self.variables, None], np.vstack([slopes, -pca.mean @ slopes]))
+
+    @cached_property
+    def supplementary(self) -> pl.DataFrame:
+        """Correlations with the components; null for a column that does not vary."""
+        found = np.full((len(self.scan.supplementary), self.plotted), np.nan)
+        for row, summary in zip(found, self.scan.supplementary, strict=True):
+            if summary.count > 2 and (summary.sd > 1e-15 * np.abs(summary.mean)).all():
+                row[:] = summary.covariance()[-1, :-1] / summary.sd[-1] / summary.sd[:-1]
+        return frames.by_variable([self.table.names[p] for p in self.fit.roles.supplementary], found)
+
+    @cached_property
+    def scores(self) -> pl.DataFrame:
+        """For each analysed row: its label, PC1...PCk, t2 and spe, then any rotated scores."""
+        return pl.concat(self._scored(rows) for _, rows in stream(self.table, self.fit))
+
+    def score_batches(self) -> Iterator[pl.DataFrame]:
+        """`scores` a batch at a time, with a blank row for each one that was left out."""
+        for block, used in stream(self.table, self.fit):
+            columns = self._score_columns(used)
+            if len(used) < len(block):
+                for key, values in columns.items():
+                    columns[key] = np.full(len(block), np.nan)
+                    columns[key][used.positions - block.positions[0]] = values
+            yield frames.labelled(self._labels(block), columns)
+
+    @cached_property
+    def row_diagnostics(self) -> pl.DataFrame:
+        """For each analysed row: its distances, and its cos² and contribution (%) on each kept component."""
+        return pl.concat(self.diagnose(rows) for _, rows in stream(self.table, self.fit))
+
+    @cached_property
+    def group_distances(self) -> pl.DataFrame | None:
+        """For each analysed row: its squared Mahalanobis distance to each group, and the nearest."""
+        if self.groups is None or not self.groups.own_whitening:
+            return None
+        return pl.concat(self.locate(rows, self.groups) for _, rows in stream(self.table, self.fit))
+
+    @cached_property
+    def unusual(self) -> tuple[UnusualRow, ...]:
+        """The most unusual rows, worst first. `scan.unusual_count` says how many there are in all."""
+        rows, low, high = self.scan.unusual, self.scan.minimum, self.scan.maximum
+        return tuple(
+            self.ruler.explain(*pair, low, high) for pair in zip(rows.labels, rows.values, strict=True)
+        )
+
+    @cached_property
+    def kmo(self) -> adequacy.Kmo | None:
+        return adequacy.kmo(self.ruler.correlation)
+
+    @cached_property
+    def bartlett(self) -> adequacy.Bartlett | None:
+        return adequacy.bartlett(self.ruler.correlation)
+
+    @cached_property
+    def chance(self) -> Vector:
+        """The eigenvalues that unrelated columns exceed once in twenty tables."""
+        return retention.chance_eigenvalues(self.model.pca, self.model.seed)
+
+    @property
+    def above_chance(self) -> int:
+        return retention.count_above_chance(self.model.pca.values, self.chance)
+
+    @cached_property
+    def intervals(self) -> stability.Intervals | None:
+        pca = self.model.pca
+        return stability.bootstrap(
+            pca, pca.standardize(self.scan.sample.values), self.model.k, self.model.seed
+        )
+
+    @cached_property
+    def by_covariance(self) -> Decomposition:
+        pca = self.model.pca
+        return decompose(self.fit.summary, False, self.variables) if pca.standardized else pca
+
+    @cached_property
+    def power(self) -> list[verification.PowerCheck]:
+        return verification.check_by_power(self.fit, self.plotted)
+
+    @cached_property
+    def checks(self) -> list[verification.Check]:
+        return verification.run_checks(self.fit, self.scan, self.power)
+
+    def correlations(self, among: Indices | slice = slice(None)) -> Matrix:
+        sd = self.model.pca.sd[among]
+        return np.clip(self.fit.summary.covariance(among) / np.outer(sd, sd), -1, 1)
+
+    def project(self, rows: Rows) -> Matrix:
+        """Scores on the plotted components."""
+        pca = self.model.pca
+        return distances.project(pca.standardize(rows.values), pca.vectors[:, : self.plotted])
+
+    def diagnose(self, rows: Rows) -> pl.DataFrame:
+        pca, k = self.model.pca, self.model.k
+        analysed, scores = pca.standardize(rows.values), self.project(rows)[:, :k]
+        measured = self.ruler.measure(rows.values, analysed, scores)
+        lengths = distances.squared_lengths(analysed)[:, None]
+        cos2 = scores**2 / np.where(lengths > 0, lengths, np.nan)
+        contributions = 100 * scores**2 / (pca.values[:k] * (pca.count - 1))
+        columns = (
+            {**measured, "unusual": self.ruler.excess(measured) > 1}
+            | frames.named(frames.component_keys(k, "cos2_PC"), cos2)
+            | frames.named(frames.component_keys(k, "contribution_PC"), contributions)
+        )
+        return frames.labelled(self._labels(rows), columns)
+
+    def locate(self, rows: Rows, groups: Groups) -> pl.DataFrame:
+        squared = groups.distances(rows.values)
+        nearest = pl.Series(groups.levels).gather(np.nan_to_num(squared, nan=np.inf).argmin(axis=1))
+        columns = frames.named([f"d2_{level}" for level in groups.levels], squared)
+        return frames.labelled(self._labels(rows), {"own": rows.texts["group"], "nearest": nearest} | columns)
+
+    def _scored(self, rows: Rows) -> pl.DataFrame:
+        return frames.labelled(self._labels(rows), self._score_columns(rows))
+
+    def _score_columns(self, rows: Rows) -> dict[str, Any]:
+        columns = self.model.score_columns(rows.values)
+        if self.model.k == self.model.pca.rank:
+            columns["spe"] = np.full(len(rows), np.nan)  # only rounding is left over
+        return columns
+
+    def _labels(self, rows: Rows) -> pl.Series:
+        label = self.model.label
+        return pl.Series("row", rows.positions + 1) if label is None else rows.texts["label"].alias(label)
+
+    def _square(self, values: Matrix) -> pl.DataFrame:
+        return frames.labelled(pl.Series("variable", self.variables), frames.named(self.variables, values))

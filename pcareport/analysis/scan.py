@@ -1,0 +1,144 @@
+"""The second pass: everything that needs the rows again, gathered in flat memory."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from pcareport.analysis.grouping import Groups
+from pcareport.analysis.rows import Leaders, Rows, stream
+from pcareport.analysis.unusual import Yardsticks
+from pcareport.data.table import Table
+from pcareport.errors import DataError
+from pcareport.fitting import Fit
+from pcareport.stats import distances
+from pcareport.stats.arrays import Indices, Matrix, Vector
+from pcareport.stats.moments import Moments, Summary, accumulate, merge
+
+SAMPLE_ROWS = 10_000
+SAMPLE_CELLS = 4_000_000
+RANKED_ROWS = 15
+END_ROWS = 3
+DESCRIBED_COMPONENTS = 12
+LISTED_ROWS = 100
+
+
+@dataclass(frozen=True)
+class Scan:
+    first: Rows
+    sample: Rows
+    """Every row of a small table, in order; a seeded sample of a large one."""
+    highest: tuple[Rows, ...]
+    lowest: tuple[Rows, ...]
+    """For each leading component, the most extreme row first."""
+    minimum: Vector
+    maximum: Vector
+    variances: Vector
+    """Of the variables as analysed, measured afresh for the checks, as are the next two."""
+    scores: Summary
+    squared_residuals: float
+    supplementary: tuple[Summary, ...]
+    """Of the scores with each supplementary column, on the rows that have it."""
+    unusual: Rows
+    unusual_count: int
+    strays: Rows
+    """Rows that lie nearer another group than their own, the clearest first."""
+    nearest_counts: Indices
+    """Rows by their own group (down) and their nearest (across)."""
+
+
+class _Gatherer:
+    def __init__(
+        self, fit: Fit, components: int, ruler: Yardsticks, groups: Groups | None, first: Rows
+    ) -> None:
+        self.model, self.ruler, self.groups, self.first = fit.model, ruler, groups, first
+        pca, none = fit.model.pca, first[np.arange(0)]
+        self.axes = pca.vectors[:, :components]
+        rng = np.random.default_rng(fit.model.seed)
+        size = min(SAMPLE_ROWS, max(SAMPLE_CELLS // pca.width, 500))
+        self.sampled = np.sort(rng.choice(pca.count, min(size, pca.count), replace=False))
+        self.sample = [none]
+        sizes = [RANKED_ROWS] + [END_ROWS] * (min(components, DESCRIBED_COMPONENTS) - 1)
+        self.highest, self.lowest = ([Leaders(size, none) for size in sizes] for _ in range(2))
+        self.unusual, self.strays = Leaders(LISTED_ROWS, none, floor=1), Leaders(LISTED_ROWS, none, floor=0)
+        self.minimum, self.maximum = first.values[0].copy(), first.values[0].copy()
+        self.sums, self.squares = np.zeros(pca.width), np.zeros(pca.width)
+        self.scores: Summary = _no_rows(components)
+        self.supplementary: list[Summary] = [_no_rows(components + 1) for _ in fit.roles.supplementary]
+        self.nearest_counts = np.zeros((len(groups.levels) if groups else 0,) * 2, np.intp)
+        self.squared_residuals, self.unusual_count = 0.0, 0
+
+    def add(self, rows: Rows) -> None:
+        seen = self.scores.count
+        start, stop = np.searchsorted(self.sampled, [seen, seen + len(rows)])
+        if stop > start:
+            self.sample.append(rows.detached(self.sampled[start:stop] - seen))
+        np.minimum(self.minimum, rows.values.min(axis=0), out=self.minimum)
+        np.maximum(self.maximum, rows.values.max(axis=0), out=self.maximum)
+
+        analysed = self.model.pca.standardize(rows.values)
+        self.sums += analysed.sum(axis=0)
+        self.squares += distances.squared_lengths(analysed.T)
+        scores = distances.project(analysed, self.axes)
+        self.scores = merge(self.scores, accumulate(scores.T)[0])
+        for index, column in enumerate(rows.supplementary.T):
+            self.supplementary[index] = merge(self.supplementary[index], accumulate([*scores.T, column])[0])
+        for highest, lowest, column in zip(self.highest, self.lowest, scores.T, strict=False):
+            highest.offer(rows, column)
+            lowest.offer(rows, -column)
+
+        measured = self.ruler.measure(rows.values, analysed, scores)
+        self.squared_residuals += float(np.nansum(measured["spe"]))
+        excess = self.ruler.excess(measured)
+        self.unusual_count += int((excess > 1).sum())
+        self.unusual.offer(rows, excess)
+        if self.groups and len(self.groups.own_whitening) > 1:
+            self._add_nearest(rows, self.groups)
+
+    def _add_nearest(self, rows: Rows, groups: Groups) -> None:
+        squared: Matrix = np.nan_to_num(groups.distances(rows.values), nan=np.inf, copy=False)
+        own, nearest = groups.codes(rows.texts["group"]), squared.argmin(axis=1)
+        judged = np.flatnonzero(np.isin(own, list(groups.own_whitening)))
+        size = len(groups.levels)
+        self.nearest_counts += np.bincount(own[judged] * size + nearest[judged], minlength=size**2).reshape(
+            size, -1
+        )
+        margins = np.zeros(len(rows))
+        margins[judged] = squared[judged, own[judged]] - squared[judged, nearest[judged]]
+        self.strays.offer(rows, margins)
+
+    def result(self) -> Scan:
+        pca, n = self.model.pca, self.scores.count
+        # The stored mean is rounded, which shows in these sums when the data is far from zero.
+        drift = self.sums[None] / n
+        drift = distances.residuals(pca, drift, drift @ self.axes[:, : self.model.k])
+        return Scan(
+            first=self.first,
+            sample=Rows.joined(self.sample),
+            highest=tuple(leaders.rows for leaders in self.highest),
+            lowest=tuple(leaders.rows for leaders in self.lowest),
+            minimum=self.minimum,
+            maximum=self.maximum,
+            variances=(self.squares - self.sums**2 / n) / (n - 1),
+            scores=self.scores,
+            squared_residuals=max(self.squared_residuals - n * float((drift**2).sum()), 0),
+            supplementary=tuple(self.supplementary),
+            unusual=self.unusual.rows,
+            unusual_count=self.unusual_count,
+            strays=self.strays.rows,
+            nearest_counts=self.nearest_counts,
+        )
+
+
+def scan(table: Table, fit: Fit, components: int, ruler: Yardsticks, groups: Groups | None) -> Scan:
+    gatherer = None
+    for _, rows in stream(table, fit):
+        if len(rows):
+            gatherer = gatherer or _Gatherer(fit, components, ruler, groups, rows.detached(np.arange(1)))
+            gatherer.add(rows)
+    if gatherer is None or gatherer.scores.count != fit.model.rows_used:
+        raise DataError(f"{table.name or 'The table'} changed while it was being read. Run this again.")
+    return gatherer.result()
+
+
+def _no_rows(width: int) -> Moments:
+    return Moments(0, np.zeros(width), np.zeros(width), np.zeros((width, width)))
