@@ -1,0 +1,243 @@
+"""CSV and its relatives."""
+
+import csv
+import io
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import islice
+
+import numpy as np
+import polars as pl
+
+from pcareport.data.cells import Rows, Types
+from pcareport.data.decoding import Text
+from pcareport.data.files import File
+from pcareport.data.layout import JUDGED_COLUMNS, TOP_ROWS, Layout, Line, find_layout
+from pcareport.data.limits import (
+    MOST_CELL_CHARACTERS,
+    MOST_CELLS_AT_ONCE,
+    MOST_COLUMNS,
+    MOST_LINE_BYTES,
+    within,
+)
+from pcareport.data.numbers import is_number
+from pcareport.data.sheet import Sheet
+from pcareport.errors import DataError, OptionError
+from pcareport.notes import Note, note
+from pcareport.options import ReadOptions
+
+_SPELLED = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";"}
+_END = "\x03end"
+
+
+def read_delimited(file: File, options: ReadOptions) -> Sheet:
+    text = Text(file, options.encoding)
+    top = _top(text, options)
+    separator = _SPELLED.get(options.separator or "", options.separator)
+    if separator is not None and (len(separator) != 1 or separator in '"\r\n'):
+        raise OptionError(f'--separator cannot be "{separator}". Give one character, "tab" or "space".')
+    declared = re.match(r'(?i)"?sep=([^"\r\n])"?\W*$', top[0]) if top else None
+    judged = top[max((options.header_row or 0) - 1, 0) : options.last_row]
+    separator = separator or (declared[1] if declared else _find_separator(judged, file.name))
+    within(
+        max((line.count(separator) + 1 for line in top), default=0),
+        MOST_COLUMNS * (1 + 19 * (separator == " ")),
+        "columns",
+        file.name,
+    )
+    lines = list(_split(top, separator, 1))
+    if declared:
+        lines[0] = Line(1, [top[0].strip()])
+    layout = find_layout(lines, options, file.name)
+    return _Delimited(text, separator, layout, top).sheet()
+
+
+def _top(text: Text, options: ReadOptions) -> list[str]:
+    """Enough lines to find the header in. Comment lines do not count, and wide files give fewer."""
+    top: list[str] = []
+    counted = size = 0
+    for block, _ in text.blocks():
+        for raw in io.BytesIO(block):
+            within(len(raw), MOST_LINE_BYTES, "bytes in a line", text.file.name)
+            top.append(raw.decode())
+            if len(top) >= (options.header_row or 0) and raw.strip(b" \t\r\n,;") and not raw.startswith(b"#"):
+                counted, size = counted + 1, size + len(raw)
+            if counted >= TOP_ROWS or (counted >= 20 and size > 1 << 18):
+                return top
+            within(
+                len(top) - counted - (options.header_row or 0),
+                100_000,
+                "lines before the data",
+                text.file.name,
+            )
+    return top
+
+
+def _split(lines: Sequence[str], separator: str, first: int) -> Iterator[Line]:
+    if separator == " ":
+        lines = [re.sub(r"^# (?=\w)", "", line.replace("\t", " ").strip()) + "\n" for line in lines]
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
+    number = first
+    for cells in reader:
+        yield Line(number, cells)
+        number = first + reader.line_num
+
+
+def _find_separator(top: Sequence[str], source: str) -> str:
+    """The one that frees the most digits as numbers, in rows of equal length."""
+    top = [line[: 1 << 20] for line in top if not line.startswith("#")]
+    sample = top if len(top) < 60 else top[-40:]
+
+    def merit(separator: str) -> tuple[float, int]:
+        try:
+            # Each line alone, since the sample may begin inside a quoted cell.
+            rows = [row.cells for line in sample if separator in line for row in _split([line], separator, 1)]
+        except csv.Error:
+            return 0, 0
+        widths = Counter(len(cells) for cells in rows if len(cells) > 1)
+        if 2 * widths.total() < sum(map(is_number, map(str.strip, sample))) or not widths:
+            return 0, 0
+        width = max(widths, key=lambda width: width * widths[width])
+        numbers = (
+            cell
+            for cells in rows
+            if len(cells) == width
+            for cell in cells[:JUDGED_COLUMNS]
+            if is_number(cell)
+        )
+        # Spaces also occur inside cells, so they have to do much better.
+        return sum(map(len, numbers)) / (3 if separator == " " else 1), widths[width] * (separator != " ")
+
+    filled = [line.strip() for line in top if line.strip()]
+    if len(filled) > 1 and not re.search(r"[,;\t|]|\d", filled[0]) and all(map(is_number, filled[1:])):
+        return ";"
+    merits = {separator: merit(separator) for separator in "\t;,| "}
+    best = max(merits, key=merits.__getitem__)
+    return best if any(merits[best]) else ","
+
+
+class _Delimited:
+    def __init__(self, text: Text, separator: str, layout: Layout, top: Sequence[str]) -> None:
+        self.text, self.separator, self.layout, self.name = text, separator, layout, text.file.name
+        body = layout.body
+        usual = Counter(len(line.cells) for line in body if len(line.cells) > 1).most_common(1) or [(1, 0)]
+        named = max((len(line.cells) for line in layout.header), default=0)
+        full = [line.cells for line in body if len(line.cells) == usual[0][0]]
+        # R leaves out the header of its row names. An unquoted 1,234 in every row would look the same.
+        self.row_names = (
+            usual[0][0] == named + 1 > 1
+            and any(cells[-1].strip() for cells in full)
+            and len({cells[0] for cells in full}) == len(full)
+            and (separator != "," or not is_number(full[0][0]) or '"' in top[body[0].number - 1][:1])
+        )
+        self.width = named + self.row_names or usual[0][0]
+        within(self.width, MOST_COLUMNS, "columns", self.name)
+        self.ragged = any(1 < len(line.cells) < self.width for line in body[:-1])
+        last = layout.header[-1] if layout.header else None
+        self.skipped = (
+            last.number + sum(cell.count("\n") for cell in last.cells) if last else body[0].number - 1
+        )
+        self.estimate = text.file.size * len(top) // sum(map(len, top))
+        self.short: list[int] = []
+
+    def sheet(self) -> Sheet:
+        sheet = Sheet(self.layout, self.width, self.blocks, self.notes, self.row_names, self.separator)
+        return replace(sheet, estimated_rows=self.estimate, check=self.refuse_short)
+
+    def notes(self) -> list[Note]:
+        separator = {"\t": "tab", " ": "space"}.get(self.separator, self.separator)
+        return [note("text_file", encoding=self.text.encoding or "utf-8", separator=separator)]
+
+    def refuse_short(self, rows: Rows) -> None:
+        """A row of data may lack its last cells only where the file says which cells those are."""
+        if self.short and len(lines := np.intersect1d(self.short, rows.lines)):
+            raise DataError(
+                f"{self.name}, line {lines[0]:,}: there are fewer cells than the header has names. The file may be "
+                "cut short. Export it again, write NA for a missing cell, or end the data earlier with --last-row."
+            )
+
+    def blocks(self, types: Types) -> Iterator[tuple[Rows, bool]]:
+        line = 1
+        for block, last in self.text.blocks():
+            start = 0
+            while line <= self.skipped and start < len(block):
+                start, line = block.find(b"\n", start) + 1 or len(block), line + 1
+            block = block[start:]
+            if self.width > 50:
+                within(
+                    self.width * block.count(b"\n"), MOST_CELLS_AT_ONCE, "blank cells in a stretch", self.name
+                )
+            rows, count = self._quickly(block, line, {} if last else types) or self._leniently(block, line)
+            self._check_cells(rows, block, last)
+            line += count
+            yield rows, last
+
+    def _check_cells(self, rows: Rows, block: bytes, last: bool) -> None:
+        # A cell past the limit leaves a gap between line ends, or else lies in quotation marks.
+        step = MOST_CELL_CHARACTERS // 2
+        if b'"' in block or any(
+            block.find(self.separator.encode(), at, at + step) < 0 for at in range(0, len(block) - step, step)
+        ):
+            longest = rows.cells.select(pl.max_horizontal(pl.col(pl.String).str.len_chars().max())).item()
+            within(longest or 0, MOST_CELL_CHARACTERS, "characters in a cell", self.name)
+        self.short = []
+        if self.separator == " ":
+            self.short = np.asarray(rows.lines)[
+                rows.cells.to_series(self.width - 1).is_null().to_numpy()
+            ].tolist()
+        elif last and not self.ragged and block and not block.endswith(b"\n"):
+            final = block[block.rfind(b"\n") + 1 :].decode()
+            if final.count(self.separator) + 1 < self.width and final.count('"') % 2 == 0:
+                self.short = [rows.lines[-1]]
+
+    def _quickly(self, block: bytes, line: int, types: Types) -> tuple[Rows, int] | None:
+        """With polars, typed if the block allows it. None where its quoting or padding needs more care."""
+        quoted = b'"' in block
+        if self.separator == " " and not quoted:
+            block = block.replace(b"\t", b" ").replace(b"\r", b"")
+            while b"  " in block:
+                block = block.replace(b"  ", b" ")
+            block = block.replace(b"\n ", b"\n").replace(b" \n", b"\n").strip(b" ")
+        padded = (
+            (b"  ", b"\t", b"\n ") if self.separator == " " else (f'{self.separator} "'.encode(), b'\n "')
+        )
+        if (
+            not block
+            or not self.separator.isascii()
+            or (quoted and any(form in b"\n" + block for form in padded))
+        ):
+            return None
+        for attempt in (types, {}) if types else (types,):
+            try:
+                cells = pl.read_csv(
+                    # The first line sets the width, and would be mistaken for a sign of compression if it began with x^.
+                    block if re.match(rb"[0-9\"A-Za-w]", block) else b"\n" + block,
+                    has_header=False,
+                    skip_lines=0 if re.match(rb"[0-9\"A-Za-w]", block) else 1,
+                    separator=self.separator,
+                    schema={str(index): attempt.get(index, pl.String) for index in range(self.width + 1)},
+                    missing_columns="insert",
+                )
+            except pl.exceptions.PolarsError:
+                continue
+            count = cells.height
+            if quoted and count != (count := block.count(b"\n") + (not block.endswith(b"\n"))):
+                return None
+            return Rows(cells, range(line, line + count)), count
+        return None
+
+    def _leniently(self, block: bytes, line: int) -> tuple[Rows, int]:
+        lines = [raw.decode() for raw in io.BytesIO(block)]
+        *found, end = _split([*lines, _END], self.separator, line)
+        if end.cells != [_END]:
+            raise DataError(
+                f"{self.name}, line {end.number:,}: a quotation mark is never closed. "
+                "The file may be cut short; export it again."
+            )
+        width, blanks = self.width, [None] * self.width
+        rows = [[*islice([*row.cells, *blanks], width), "".join(row.cells[width:])] for row in found]
+        schema = {str(index): pl.String for index in range(width + 1)}
+        cells = pl.DataFrame(rows, schema, orient="row")
+        return Rows(cells, np.array([row.number for row in found], np.int64)), len(lines)

@@ -1,0 +1,209 @@
+"""A table as people lay it out, in a text file or on a sheet."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cache, partial
+
+import numpy as np
+import polars as pl
+
+from pcareport.data import footer, header
+from pcareport.data.cells import CellTable, Rows, Types, as_text, tally
+from pcareport.data.files import File
+from pcareport.data.layout import ABSENT, BLANK, NUMBER, WORD, Layout, shape
+from pcareport.data.names import tidy
+from pcareport.data.numbers import PADDING, end_to_end, is_number
+from pcareport.data.table import HEAD_ROWS
+from pcareport.errors import DataError
+from pcareport.notes import Note, note
+from pcareport.options import ReadOptions
+
+MOST_TOTALS_NAMED = 5
+
+
+@dataclass(frozen=True)
+class Sheet:
+    layout: Layout
+    width: int
+    blocks: Callable[[Types], Iterator[tuple[Rows, bool]]]
+    """The rows under the header, each block with whether it is the last. Cells past `width` share one more column."""
+    notes: Callable[[], list[Note]]
+    row_names: bool = False
+    separator: str | None = None
+    estimated_rows: int | None = None
+    check: Callable[[Rows], None] = lambda rows: None
+
+
+def record(notes: dict[str, Note], found: Note) -> None:
+    """Keep notes few, however many lines or files there are."""
+    values = found.values
+    if found.code == "total_row":
+        if sum(other.code == "total_row" for other in notes.values()) < MOST_TOTALS_NAMED:
+            notes[f"total {len(notes)}"] = found
+            return
+        found = _skipped("total", 1, values["line"], values["label"], values["file"])
+    if found.code in ("skipped_lines", "stray_cells"):
+        tally(notes, f"{found.code} {found.values.get('reason') or values['column']}", found)
+    else:
+        notes.setdefault(f"{found.code} {values.get('mark')}", found)
+
+
+def _skipped(reason: str, count: int, line: int, example: str, file: str) -> Note:
+    return note(
+        "skipped_lines", reason=reason, count=int(count), line=int(line), example=example[:60], file=file
+    )
+
+
+class SheetTable(CellTable):
+    def __init__(self, sheet: Sheet, file: File, options: ReadOptions) -> None:
+        self._sheet, self._file, self._options = sheet, file, options
+        self.name, self.paths = file.name, file.paths
+        layout, width = sheet.layout, sheet.width
+        body = [shape(line.cells, options.missing_values) for line in layout.body]
+        columns = [Counter(column) for column in zip(*body, strict=True)][:width]
+        self._letters = "".join(
+            max(NUMBER, "d", WORD, key=seen.__getitem__) if seen.keys() - {BLANK, ABSENT} else BLANK
+            for seen in columns
+        ).ljust(len(body[0]))
+        self._numeric = [index for index in range(width) if self._letters[index : index + 1] in (NUMBER, "")]
+        self._labels = sorted(
+            {len(self._letters) - len(self._letters.lstrip()), self._letters.find(WORD)} & {*range(width)}
+        )
+        commas = [
+            cell for line in layout.body[:50] for cell in line.cells[:50] if "," in cell and is_number(cell)
+        ]
+        decimal = any(len(cell.rpartition(",")[2]) < 3 for cell in commas) or (
+            commas and sheet.separator == ";"
+        )
+        self._mark = options.decimal or ("," if decimal else ".")
+
+        self._spare = [width]
+        self._left_out: dict[str, Note] = {}
+        chunks, taken = self._data({}), []
+        self.streamed = False
+        for rows, last in chunks:
+            taken.append(rows)
+            if not last and sum(len(rows.lines) for rows in taken) >= HEAD_ROWS:
+                self.streamed = True
+                break
+        cells = pl.concat(rows.cells for rows in taken)
+        if cells.is_empty():
+            raise DataError(f"{self.name} has no rows of data. Check the export.")
+        first = Rows(self._name_columns(cells), np.concatenate([rows.lines for rows in taken]))
+        self._whole = None if self.streamed else first
+        self.expected_rows = sheet.estimated_rows if self.streamed else cells.height
+        super().__init__(
+            first.head(HEAD_ROWS) if self.streamed else first, options, sheet.row_names, sheet.separator
+        )
+
+    def notes(self) -> tuple[Note, ...]:
+        return (*self._sheet.notes(), *self._header_notes, *self._left_out.values(), *super().notes())
+
+    def _name_columns(self, cells: pl.DataFrame) -> pl.DataFrame:
+        sheet, lines = self._sheet, self._sheet.layout.header
+        rows = [[""] * sheet.row_names + [tidy(cell.strip(PADDING)) for cell in line.cells] for line in lines]
+        names, annotations = header.merge([(row + [""] * sheet.width)[: sheet.width] for row in rows or [[]]])
+        used = [index for index, name in enumerate(names) if name or as_text(cells.to_series(index)).count()]
+        self._spare += [*range(used[0]), *range(used[-1] + 1, sheet.width)]
+        self._columns = [index for index in range(used[0], used[-1] + 1) if index not in annotations]
+        self.names, self.unnamed, notes = header.distinct(
+            [names[index] for index in self._columns], self._options, self.name
+        )
+        place = note("header", line=lines[0].number, count=len(lines)) if lines else note("no_header")
+        self._header_notes = [place, *notes]
+        if annotations:
+            captions = tuple(dict.fromkeys(annotations.values()))
+            self._header_notes.append(note("annotation_columns", count=len(annotations), captions=captions))
+        return cells[:, self._columns]
+
+    def _chunks(self, wanted: Sequence[int], types: Types) -> Iterator[Rows]:
+        if self._whole:
+            yield self._whole
+            return
+        for rows, _ in self._data({self._columns[index]: dtype for index, dtype in types.items()}):
+            if len(rows.lines):
+                yield Rows(rows.cells[self._keys], rows.lines)
+
+    def _data(self, types: Types) -> Iterator[tuple[Rows, bool]]:
+        """The blocks without the rows that are no data, each of which is noted."""
+        layout, end = self._sheet.layout, self._options.last_row
+        notes: dict[str, Note] = {}
+        if layout.above:
+            example = " ".join(" ".join(layout.above[0].cells).split())
+            record(notes, _skipped("above", len(layout.above), layout.above[0].number, example, self.name))
+        self._left_out = self._left_out or notes
+        for count, (rows, last) in enumerate(self._sheet.blocks(types)):
+            rows = self._without(rows, self._blank(rows), "blank", notes)
+            if end:
+                rows = self._without(rows, np.asarray(rows.lines) > end, "after_last_row", notes)
+            elif len(rows.lines) and self._numeric:
+                rows = self._without_summaries(rows, last, count, notes)
+            self._check_width(rows)
+            self._sheet.check(rows)
+            if last:
+                self._left_out = notes
+            yield rows, last
+
+    def _without(self, rows: Rows, drop: np.ndarray, reason: str, notes: dict[str, Note]) -> Rows:
+        if drop.any():
+            first = int(drop.argmax())
+            example = " ".join(str(cell) for cell in rows.cells.row(first) if cell).strip(PADDING)
+            record(notes, _skipped(reason, drop.sum(), rows.lines[first], example, self.name))
+        return rows.where(~drop)
+
+    def _blank(self, rows: Rows) -> np.ndarray:
+        blank = np.ones(len(rows.lines), bool)
+        for index in self._labels[:1] + self._numeric[:1]:
+            column = rows.cells.to_series(index)
+            blank &= (as_text(column) if column.dtype == pl.String else column).is_null().to_numpy()
+        if blank.any():
+            cells = as_text(end_to_end(rows.where(blank).cells.cast(pl.String).get_columns()))
+            blank[blank.copy()] = cells.is_null().to_numpy().reshape(rows.cells.width, -1).all(axis=0)
+        return blank
+
+    def _without_summaries(self, rows: Rows, last: bool, before: int, notes: dict[str, Note]) -> Rows:
+        numbers = cache(partial(footer.measure, rows.cells, self._numeric[:200], self._mark))
+        totals = footer.named_totals(rows, self._labels, numbers)
+        keep = np.ones(len(rows.lines), bool)
+        if last:
+            summaries, footnotes = footer.footer(rows, self._letters, totals)
+            totals |= summaries
+            keep[list(footnotes)] = False
+            self._without(rows, ~keep, "footnote", notes)
+            keep[list(totals)] = False
+            if keep.any():
+                row = int(np.flatnonzero(keep)[-1])
+                cells = rows.cells.row(row)
+                label = next(
+                    (cells[index] for index in self._labels if index not in self._numeric and cells[index]),
+                    "",
+                )
+                unlabelled = (
+                    not (cells[self._labels[0] if self._labels else 0] or "").strip() and not label.strip()
+                )
+                if footer.is_bare_total(
+                    numbers()[keep], unlabelled, partial(self._sums, before) if before else None
+                ):
+                    totals[row] = label.strip(PADDING)
+        for row, label in sorted(totals.items()):
+            keep[row] = False
+            record(notes, note("total_row", line=int(rows.lines[row]), label=label[:60], file=self.name))
+        return rows.where(keep)
+
+    def _sums(self, blocks: int) -> footer.Floats:
+        earlier = zip(range(blocks), self._data({}), strict=False)
+        sums = [
+            np.nansum(footer.measure(rows.cells, self._numeric[:200], self._mark), 0)
+            for _, (rows, _) in earlier
+        ]
+        return np.asarray(np.sum(sums, axis=0))
+
+    def _check_width(self, rows: Rows) -> None:
+        for index in self._spare:
+            column = rows.cells.to_series(index)
+            if column.count() and len(filled := as_text(column).is_not_null().arg_true()):
+                raise DataError(
+                    f"{self.name}, line {rows.lines[filled[0]]:,}: there are more cells than the header has names. "
+                    "Put quotation marks around a cell that holds the separator, or check --separator and --header-row."
+                )
