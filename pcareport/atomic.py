@@ -3,12 +3,18 @@
 import os
 import secrets
 import shutil
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
 from pcareport.errors import OptionError, OutputError
+
+
+def check_suffix(path: Path, allowed: Sequence[str]) -> str:
+    if path.suffix.lower() not in allowed:
+        raise OptionError(f"The format of {path} is unknown. End its name in one of {', '.join(allowed)}.")
+    return path.suffix.lower()
 
 
 def check_target(path: Path, inputs: Iterable[Path] = ()) -> None:

@@ -26,6 +26,10 @@ class OutputError(PcaReportError):
     """A result could not be made or written."""
 
 
+class PangoMissing(OutputError):
+    """The system library that a PDF needs is not installed."""
+
+
 class DeliveryError(PcaReportError):
     """A message did not reach all of its recipients."""
 

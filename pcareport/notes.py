@@ -15,3 +15,11 @@ class Note:
 
 def note(code: str, /, **values: Any) -> Note:
     return Note(code, values)
+
+
+@dataclass(frozen=True)
+class Several:
+    """A list for a placeholder, of which only the first `most` are named. A plain tuple will also do."""
+
+    items: tuple[Any, ...]
+    most: int

@@ -102,7 +102,7 @@ class ReportOptions(Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tru
     lang: Annotated[Literal["en", "ja"], _doc("Language of the report.")] = "en"
     title: Annotated[str | None, _doc("Title on page one.")] = None
     author: Annotated[str | None, _doc("Author on page one.")] = None
-    paper: Annotated[Literal["A4", "A3", "B4", "letter", "legal"], _doc("Paper size.")] = "A4"
+    paper: Annotated[Literal["A4", "A3", "A5", "B4", "B5", "letter", "legal"], _doc("Paper size.")] = "A4"
     sections: Annotated[tuple[Section, ...], _doc("Include this section; by default, all.", "section")] = ()
     templates: Annotated[str | None, _doc("Folder of templates and CSS that override the built-in.")] = None
     fonts: Annotated[Names, _doc("Font file for scripts that the bundled fonts lack.", "font")] = ()

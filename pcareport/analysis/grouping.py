@@ -24,6 +24,8 @@ class Groups:
     """On all variables."""
     wilks_on_scores: Wilks | None
     """On the kept components, which needs fewer rows."""
+    by_component: tuple[Wilks | None, ...]
+    """On each component alone, where it is a one-way analysis of variance."""
     own_whitening: dict[int, Matrix]
     """By position in `levels`, for the groups that are large and varied enough to have one."""
     rows_needed: int
@@ -63,13 +65,15 @@ def describe_groups(column: str, fit: Fit, correlation: Decomposition, component
     whitening = correlation.whitening()
     whitened = clouds(whitening) if correlation.rank + 2 <= pca.count else []
     own = {code: groups.own_whitening(cloud) for code, cloud in enumerate(whitened)}
+    on_kept = clouds(pca.whitening()[:, :k])
     return Groups(
         column,
         levels,
         np.array([summary.mean for summary in summaries]),
         tuple(clouds(pca.vectors[:, :components] / pca.scale[:, None])),
         groups.wilks(whitened) if whitened else None,
-        groups.wilks(clouds(pca.whitening()[:, :k])),
+        groups.wilks(on_kept),
+        tuple(groups.wilks([cloud.along(index) for cloud in on_kept]) for index in range(k)),
         {code: whitening @ inner for code, inner in own.items() if inner is not None},
         correlation.rank + 2,
     )

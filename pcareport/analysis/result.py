@@ -140,7 +140,7 @@ class Analysis:
     @cached_property
     def scores(self) -> pl.DataFrame:
         """For each analysed row: its label, PC1...PCk, t2 and spe, then any rotated scores."""
-        return pl.concat(self._scored(rows) for _, rows in stream(self.table, self.fit))
+        return pl.concat(self.score(rows) for _, rows in stream(self.table, self.fit))
 
     def score_batches(self) -> Iterator[pl.DataFrame]:
         """`scores` a batch at a time, with a blank row for each one that was left out."""
@@ -238,7 +238,7 @@ class Analysis:
         columns = frames.named([f"d2_{level}" for level in groups.levels], squared)
         return frames.labelled(self._labels(rows), {"own": rows.texts["group"], "nearest": nearest} | columns)
 
-    def _scored(self, rows: Rows) -> pl.DataFrame:
+    def score(self, rows: Rows) -> pl.DataFrame:
         return frames.labelled(self._labels(rows), self._score_columns(rows))
 
     def _score_columns(self, rows: Rows) -> dict[str, Any]:

@@ -57,7 +57,7 @@ def run_checks(fit: Fit, scan: Scan, power: list[PowerCheck]) -> list[Check]:
     kept_and_lost = variances[:k].sum() + scan.squared_residuals / (pca.count - 1)
     deviations = {
         "symmetric": correlations - correlations.T,
-        "diagonal": scan.variances / pca.spread**2 - 1,
+        f"diagonal_{fit.model.method}": scan.variances / pca.spread**2 - 1,
         "eigen_equation": (times_matrix(fit, axes) - axes * values) / values[0],
         "score_variance": variances[:k] / values - 1,
         "trace": pca.values.sum() / scan.variances.sum() - 1,

@@ -9,3 +9,8 @@ Indices = NDArray[np.intp]
 Mask = NDArray[np.bool_]
 
 EPSILON = float(np.finfo(np.float64).eps)
+
+
+def rounded(value: float, sd: float, digits: int = 3) -> float:
+    """To the places that a variable's spread makes worth reading; never coarser than a whole number."""
+    return round(float(value), max(digits - 1 - int(np.floor(np.log10(sd))), 0))

@@ -21,6 +21,9 @@ class Cloud:
     centre: Vector
     covariance: Matrix
 
+    def along(self, *axes: int) -> "Cloud":
+        return Cloud(self.count, self.centre[list(axes)], self.covariance[np.ix_(axes, axes)])
+
 
 @dataclass(frozen=True)
 class Wilks:

@@ -15,6 +15,7 @@ MOST_SQUARINGS = 45
 
 @dataclass(frozen=True)
 class PowerRun:
+    start: Vector
     value: float
     vector: Vector
     steps: int
@@ -59,4 +60,4 @@ def _iterate(matrix: Matrix, start: Vector) -> PowerRun:
         miss = image - value * vector
         if miss @ miss <= (TOLERANCE * value) ** 2:
             break
-    return PowerRun(value, vector, steps, tuple(first_steps))
+    return PowerRun(start, value, vector, steps, tuple(first_steps))

@@ -1,0 +1,3 @@
+from pcareport.cli import run
+
+run()

@@ -1,0 +1,67 @@
+"""Command-line options, made from the definitions in options.py."""
+
+from collections.abc import Callable, Mapping
+from typing import Any, TypeVar
+
+import click
+import msgspec
+from msgspec import inspect
+
+from pcareport.options import ReadOptions
+
+Command = TypeVar("Command", bound=Callable[..., Any])
+_SCALARS = {inspect.IntType: click.INT, inspect.FloatType: click.FLOAT}
+
+
+class ReadingOption(click.Option):
+    """Listed apart in the help, as few users need one."""
+
+
+class Sectioned(click.Command):
+    def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        for title, reading in (("Options", False), ("If the file is misread", True)):
+            listed = [p for p in self.get_params(ctx) if isinstance(p, ReadingOption) == reading]
+            if records := [
+                record for p in listed if isinstance(p, click.Option) and (record := p.get_help_record(ctx))
+            ]:
+                with formatter.section(title):
+                    formatter.write_dl(records)
+
+
+def flags(*kinds: type[msgspec.Struct]) -> Callable[[Command], Command]:
+    def decorate(command: Command) -> Command:
+        for kind in reversed(kinds):
+            described = inspect.type_info(kind)
+            assert isinstance(described, inspect.StructType)
+            for field in reversed(described.fields):
+                command = _option(field)(command)
+        return command
+
+    return decorate
+
+
+def pick(kind: type[msgspec.Struct], given: Mapping[str, Any]) -> dict[str, Any]:
+    return {name: given[name] for name in kind.__struct_fields__}
+
+
+def _option(field: inspect.Field) -> Callable[[Command], Command]:
+    assert isinstance(field.type, inspect.Metadata)
+    help_text, extra = (field.type.extra_json_schema or {})["description"], field.type.extra or {}
+    inner = field.type.type
+    many = isinstance(inner, inspect.VarTupleType)
+    if isinstance(inner, inspect.VarTupleType):
+        inner = inner.item_type
+    elif isinstance(inner, inspect.UnionType):
+        inner = inner.types[0]
+    choices = isinstance(inner, inspect.LiteralType) and click.Choice(inner.values, case_sensitive=False)
+    return click.option(
+        f"--{extra.get('flag') or field.name.replace('_', '-')}",
+        field.name,
+        cls=ReadingOption if field.name in ReadOptions.__struct_fields__ else click.Option,
+        type=choices or _SCALARS.get(type(inner), click.STRING),
+        metavar="NAME" if many else None,
+        multiple=many,
+        default=field.default,
+        show_default=bool(field.default),
+        help=help_text + " Repeatable." * many,
+    )

@@ -1,0 +1,1 @@
+"""From numbers to coded findings. Every threshold of judgement lives here; the prose does not."""

@@ -1,0 +1,135 @@
+"""What each component stands for."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from pcareport.analysis import Analysis
+from pcareport.frames import component_keys
+from pcareport.notes import Note, note
+from pcareport.stats.arrays import Indices, Matrix, Vector, rounded
+
+DRIVING_LOADING = 0.4
+# Where no loading is that strong, those near the strongest drive the component.
+NEAR_STRONGEST = 0.7
+WEAK_LOADING = 0.5
+OVERALL_SHARE = 0.75
+DRIVERS_QUOTED = 5
+GROUP_SHARE = 0.1
+SIGNIFICANT = 0.05
+
+
+@dataclass(frozen=True)
+class Meaning:
+    key: str
+    name: Note
+    gist: Note
+    share: float
+    paragraph: tuple[Note, ...] = ()
+
+
+def strongest_first(loadings: Vector) -> Indices:
+    return np.argsort(-np.abs(loadings).round(9), kind="stable")
+
+
+def drivers(loadings: Vector) -> Indices:
+    order = strongest_first(loadings)
+    sizes = np.abs(loadings[order])
+    return order[sizes >= min(DRIVING_LOADING, NEAR_STRONGEST * sizes[0])]
+
+
+def shape(loadings: Vector) -> str:
+    signs = np.sign(loadings[drivers(loadings)])
+    if signs.max() < 0:
+        return "inverse"
+    if signs.min() < 0:
+        return "contrast"
+    if len(signs) == 1:
+        return "single"
+    return "overall" if len(signs) >= OVERALL_SHARE * len(loadings) else "level"
+
+
+def summarize(
+    variables: Sequence[str], loadings: Matrix, shares: Vector, given: Sequence[str] = (), prefix: str = "PC"
+) -> list[Meaning]:
+    """A name and one plain sentence for each column of loadings."""
+    meanings = []
+    for index, key in enumerate(component_keys(loadings.shape[1], prefix)):
+        column = loadings[:, index]
+        high = tuple(variables[i] for i in drivers(column) if column[i] > 0)
+        low = tuple(variables[i] for i in drivers(column) if column[i] < 0)
+        kind = shape(column)
+        name = note(f"name.{kind}", high=high[: 2 if kind == "level" else 1], low=low[:1])
+        if index < len(given) and given[index]:
+            name = note("name.given", name=given[index])
+        meanings.append(Meaning(key, name, note(f"gist.{kind}", high=high, low=low), float(shares[index])))
+    return meanings
+
+
+def paragraph(analysis: Analysis, index: int) -> tuple[Note, ...]:
+    pca, variables = analysis.model.pca, analysis.variables
+    loadings = pca.loadings(index + 1)[:, index]
+    leading = drivers(loadings)
+    quoted = tuple(
+        note("meaning.driver", variable=variables[i], loading=loadings[i]) for i in leading[:DRIVERS_QUOTED]
+    )
+    notes = [note(f"meaning.{shape(loadings)}"), note("meaning.drivers", count=len(quoted), drivers=quoted)]
+    if abs(loadings[leading[0]]) < WEAK_LOADING:
+        notes.append(note("meaning.weak"))
+
+    # A contrast is shown by the leading variable of each side.
+    opposed = leading[np.sign(loadings[leading]) != np.sign(loadings[leading[0]])]
+    shown = [leading[0], *(opposed if opposed.size else leading[1:])[:1]]
+
+    def readings(values: Vector) -> tuple[Note, ...]:
+        return tuple(
+            note("meaning.value", variable=variables[i], value=rounded(values[i], pca.sd[i])) for i in shown
+        )
+
+    many = min(3, pca.count // 3)
+    for end, rows in (("highest", analysis.scan.highest[index]), ("lowest", analysis.scan.lowest[index])):
+        labels = tuple(row_name(label) for label in rows.labels[:many])
+        notes.append(
+            note(f"meaning.{end}", count=many, rows=labels, first=labels[0], values=readings(rows.values[0]))
+        )
+    notes.append(note("meaning.average", values=readings(pca.mean)))
+
+    groups = analysis.groups
+    if (
+        groups
+        and (test := groups.by_component[index])
+        and test.p_value < SIGNIFICANT
+        and 1 - test.value >= GROUP_SHARE
+    ):
+        order = np.argsort([cloud.centre[index] for cloud in groups.on_scores])
+        top, bottom = order[-1], order[0]
+        notes.append(
+            note(
+                "meaning.groups",
+                top=groups.levels[top],
+                bottom=groups.levels[bottom],
+                top_values=readings(groups.means[top]),
+                bottom_values=readings(groups.means[bottom]),
+            )
+        )
+    related = [
+        note("meaning.driver", variable=name, loading=r)
+        for name, r in analysis.supplementary.select("variable", f"PC{index + 1}").rows()
+        if r is not None and abs(r) >= DRIVING_LOADING
+    ]
+    if related:
+        notes.append(note("meaning.supplementary", drivers=tuple(related)))
+    return tuple(notes)
+
+
+def row_name(label: str | int) -> Note:
+    """A bare number in a sentence would not read as a row."""
+    numbered = isinstance(label, int) or label.isdecimal()
+    return note("row.numbered" if numbered else "row.named", label=str(label))
+
+
+def leading_variables(loadings: Matrix, most: int) -> Indices:
+    """Those that matter most to the components, which take turns to choose; in the table's order."""
+    turns = np.column_stack([strongest_first(column)[:most] for column in loadings.T]).ravel()
+    return np.sort(list(dict.fromkeys(turns))[:most])

@@ -1,0 +1,72 @@
+"""A report as an email: page one in the body, the rest attached."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from email import policy
+from email.message import EmailMessage
+from email.utils import formatdate, make_msgid, parseaddr
+
+from pcareport.errors import OptionError
+from pcareport.render.content import Content
+from pcareport.render.drawing import as_png
+from pcareport.render.plot import house_style
+from pcareport.render.words import clip
+
+KEY_PLOT = "key-plot@pcareport.invalid"
+LONGEST_SUBJECT = 250
+TYPES = {
+    ".pdf": ("application", "pdf"),
+    ".html": ("text", "html"),
+    ".xlsx": ("application", "vnd.openxmlformats-officedocument.spreadsheetml.sheet"),
+}
+
+
+@dataclass(frozen=True)
+class _MailedPage:
+    """What the summary template sees as `page` in a message."""
+
+    mailed: str = KEY_PLOT
+    brevity: int = 0
+    key_height: None = None
+
+
+def compose(
+    content: Content,
+    attachments: Mapping[str, bytes],
+    filename: str | None,
+    sender: str | None,
+    to: Sequence[str],
+    cc: Sequence[str],
+) -> EmailMessage:
+    """`attachments` are by suffix."""
+    # Without 7bit, Japanese is sent as raw bytes, which not every relay passes.
+    message = EmailMessage(policy.SMTP.clone(cte_type="7bit"))
+    subject = content.words.plain("message.subject", title=clip(content.title, 80), verdict=content.verdict)
+    message["Subject"] = _literal(clip(subject, LONGEST_SUBJECT))
+    for header, addresses in (("From", [sender] if sender else []), ("To", to), ("Cc", cc)):
+        if any("@" not in parseaddr(address)[1] or not address.isprintable() for address in addresses):
+            raise OptionError(f"{header} needs addresses like name@example.com, not {list(addresses)!r}.")
+        if addresses:
+            message[header] = ", ".join(addresses)
+    message["Date"] = formatdate(localtime=True)
+    domain = parseaddr(sender or "")[1].rpartition("@")[2]
+    message["Message-ID"] = make_msgid(domain=domain if domain and domain.isascii() else "pcareport.invalid")
+
+    message.set_content(content.fill("message.txt"))
+    with house_style():
+        html = content.fill("message.html", page=_MailedPage(), **content.visuals)
+        plot = content.key_plot()
+        picture = plot and as_png(plot.figure, content.fonts)
+    message.add_alternative(html, subtype="html")
+    if picture and (body := message.get_body(("html",))):
+        body.add_related(picture, "image", "png", cid=f"<{KEY_PLOT}>", disposition="inline")
+    stem = re.sub(r'[\\/:*?"<>|]', "_", clip(filename or content.title, 100)).strip(". ") or "report"
+    for suffix, attached in attachments.items():
+        message.add_attachment(attached, *TYPES[suffix], filename=stem.removesuffix(".pdf") + suffix)
+    return message
+
+
+def _literal(text: str) -> str:
+    """The email package would decode a user's =?utf-8?...?=, which can hide a line break."""
+    return text.replace("=?", "= ?")

@@ -1,0 +1,91 @@
+"""An analysis, as the content of a report."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from pcareport.analysis import Analysis
+from pcareport.analysis.worked import work
+from pcareport.findings.analysis import Findings, find
+from pcareport.notes import Note
+from pcareport.render.content import Content
+from pcareport.render.of_analysis.result import as_json
+
+if TYPE_CHECKING:
+    from pcareport.render.plot import Plot
+    from pcareport.render.workbook import Book
+
+ENTRIES_WORKED = 6
+
+
+@dataclass(frozen=True)
+class AnalysisContent(Content):
+    analysis: Analysis
+
+    kind = "analysis"
+    all_sections = (
+        "summary",
+        "data",
+        "components",
+        "meaning",
+        "variables",
+        "rows",
+        "groups",
+        "trust",
+        "derivation",
+        "checks",
+    )
+
+    @cached_property
+    def findings(self) -> Findings:
+        return find(self.analysis)
+
+    @property
+    def source(self) -> str:
+        return self.analysis.table.name
+
+    @property
+    def inputs(self) -> tuple[Path, ...]:
+        return self.analysis.table.paths
+
+    @property
+    def thresholds(self) -> tuple[float, float]:
+        return self.analysis.selection.eigenvalue_threshold, self.analysis.selection.cumulative_threshold
+
+    @property
+    def verdict(self) -> Note:
+        return self.findings.headline
+
+    @property
+    def context(self) -> Mapping[str, Any]:
+        return {"analysis": self.analysis, "model": self.analysis.model, "findings": self.findings}
+
+    @cached_property
+    def visuals(self) -> Mapping[str, Any]:
+        from pcareport.render.of_analysis.equations import equations
+        from pcareport.render.of_analysis.plots import AnalysisPlots
+        from pcareport.render.of_analysis.tables import AnalysisTables
+
+        return {
+            "plots": AnalysisPlots(self.analysis, self.findings, self.words.plain, self.fonts),
+            "tables": AnalysisTables(self.analysis, self.words, self.fonts),
+            "equations": equations(self.analysis),
+            "worked": work(self.analysis, ENTRIES_WORKED),
+        }
+
+    def has(self, section: str) -> bool:
+        return section != "groups" or self.analysis.groups is not None
+
+    def key_plot(self) -> "Plot":
+        plot: Plot = self.visuals["plots"].key(400, 260)
+        return plot
+
+    def as_json(self) -> dict[str, Any]:
+        return as_json(self.analysis, self.findings, self.words.plain)
+
+    def fill_workbook(self, book: "Book") -> None:
+        from pcareport.render.of_analysis.sheets import write_sheets
+
+        write_sheets(book, self.analysis, self.findings)

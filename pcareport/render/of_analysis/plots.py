@@ -1,0 +1,275 @@
+"""The plots of an analysis."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from pcareport.analysis import Analysis
+from pcareport.analysis.rows import Rows
+from pcareport.findings.analysis import Findings
+from pcareport.findings.meaning import Meaning
+from pcareport.notes import Note, note
+from pcareport.render.fonts import Fonts
+from pcareport.render.plot import (
+    BLUE,
+    DASHED,
+    DOTTED,
+    FULL,
+    GREY,
+    HALF,
+    INK,
+    RED,
+    RULE,
+    Plot,
+    Style,
+    padded,
+    round_ticks,
+    series,
+)
+from pcareport.render.words import Words
+from pcareport.stats.arrays import Matrix
+from pcareport.stats.groups import ellipse
+
+MOST_COLOURED_GROUPS = 10
+MOST_ARROWS = 14
+FEWEST_SCREE_COMPONENTS = 15
+FEWEST_FOR_ELLIPSE = 4
+# A label to about this many square points of plot keeps it readable.
+AREA_PER_LABEL = 3200
+
+
+def axis_title(words: Words, components: list[Meaning], index: int, named: bool) -> str:
+    if index >= len(components):
+        return ""
+    found = components[index]
+    return words(
+        "plot.named_axis" if named else "plot.axis", key=found.key, name=found.name, share=found.share
+    )
+
+
+def plane(values: Matrix, x: int, y: int) -> Matrix:
+    """Two columns. Data of rank one has no second, and lies along the first."""
+    return np.column_stack([values[:, x], values[:, y] if y < values.shape[1] else np.zeros(len(values))])
+
+
+@dataclass(frozen=True)
+class AnalysisPlots:
+    analysis: Analysis
+    findings: Findings
+    words: Words
+    fonts: Fonts
+
+    @property
+    def sampled(self) -> bool:
+        return len(self.analysis.scan.sample) < self.analysis.rows_used
+
+    @property
+    def key_caption(self) -> list[Note]:
+        return [note("guide.key"), *self._conventions]
+
+    @property
+    def score_guide(self) -> list[Note]:
+        return [note("guide.scores"), *self._conventions]
+
+    @property
+    def circle_guide(self) -> list[Note]:
+        notes = [note("guide.circle")]
+        if len(self.analysis.variables) > MOST_ARROWS:
+            notes.append(note("guide.some_arrows", shown=MOST_ARROWS))
+        if self.analysis.supplementary.height:
+            notes.append(note("guide.supplementary"))
+        return notes
+
+    @property
+    def _conventions(self) -> list[Note]:
+        analysis = self.analysis
+        notes = [note("guide.groups")] if analysis.groups else []
+        if analysis.model.k == 1:
+            notes.append(note("guide.second_not_kept" if analysis.plotted > 1 else "guide.one_line"))
+        if self.sampled:
+            notes.append(note("guide.sampled", shown=len(analysis.scan.sample), rows=analysis.rows_used))
+        return notes
+
+    @property
+    def planes(self) -> list[tuple[int, int]]:
+        return [(0, 1), (0, 2), (1, 2)] if self.analysis.model.k > 2 else [(0, 1)]
+
+    def key(self, width: float = FULL, height: float = 230) -> Plot:
+        plot, points = self._score_map(0, 1, (width, height), named=True)
+        self._name_rows(plot, points, int(width * height / AREA_PER_LABEL))
+        return plot
+
+    def scores(self, x: int, y: int) -> Plot:
+        plot, points = self._score_map(x, y, (HALF, 222), named=False)
+        self._name_rows(plot, points, 10)
+        return plot
+
+    def biplot(self, width: float = FULL, height: float = 270) -> Plot:
+        loadings = plane(self._loadings, 0, 1)
+        strongest = np.argsort(-(loadings**2).sum(axis=1), kind="stable")[:MOST_ARROWS]
+        # Each axis is stretched by its own spread, so that the arrows keep the directions of the loading plot.
+        spread = plane(np.sqrt(self.analysis.model.pca.values)[None], 0, 1)
+        tips = loadings[strongest] * spread * 2.4
+        plot, points = self._score_map(0, 1, (width, height), named=False, reach=tips * 1.15, outlines=False)
+        plot.arrows(tips)
+        plot.labels(tips, [self.analysis.variables[i] for i in strongest], RED, insist=True)
+        self._name_rows(plot, points, 8)
+        return plot
+
+    def loadings(self, x: int, y: int) -> Plot:
+        tips = plane(self._loadings, x, y)
+        ticks = [(value, self.words.value(value, "")) for value in (-1.0, -0.5, 0.0, 0.5, 1.0)]
+        span = (-1.12, 1.12)
+        plot = Plot(self.fonts, (HALF, 222), self._titles(x, y, False), (span, span), (), ticks, ticks, True)
+        plot.rule(0, 0)
+        angles = np.linspace(0, 2 * np.pi, 73)
+        plot.line(np.column_stack([np.cos(angles), np.sin(angles)]), color=RULE, linewidth=0.7)
+        order = np.argsort(-(tips**2).sum(axis=1), kind="stable")
+        strongest, rest = order[:MOST_ARROWS], order[MOST_ARROWS:]
+        plot.points(tips[rest], among=max(len(rest), 151), color=RULE)
+        plot.arrows(tips[strongest], color=BLUE)
+        extra = self.analysis.supplementary.drop_nulls().head(MOST_ARROWS)
+        extra_tips = plane(extra.drop("variable").to_numpy(), x, y)
+        plot.arrows(extra_tips, color=RED, linestyle=(0, (2.5, 1.2)))
+        plot.labels(tips[strongest], [self.analysis.variables[i] for i in strongest], insist=True)
+        plot.labels(extra_tips, extra["variable"].to_list(), RED, insist=True)
+        return plot
+
+    def scree(self) -> Plot:
+        analysis, words = self.analysis, self.words
+        threshold = analysis.selection.eigenvalue_threshold
+        values, chance = (
+            analysis.model.pca.values[: self._scree_length],
+            analysis.chance[: self._scree_length],
+        )
+        by_chance: Style = {"color": GREY, "linestyle": DOTTED}
+        by_rule: Style = {"color": RED, "linestyle": DASHED, "linewidth": 0.8}
+        legend = [(words("plot.threshold", size=threshold), by_rule), (words("plot.chance"), by_chance)]
+        top = max(values[0], chance[0], threshold) * 1.08
+        plot = self._by_component(words("plot.eigenvalue"), top, legend)
+        plot.rule(y=threshold, **by_rule)
+        plot.line(np.column_stack([np.arange(len(chance)) + 1, chance]), **by_chance)
+        self._trace(plot, values)
+        return plot
+
+    def cumulative(self) -> Plot:
+        target = self.analysis.selection.cumulative_threshold
+        by_rule: Style = {"color": RED, "linestyle": DASHED, "linewidth": 0.8}
+        legend = [(self.words("plot.target", target=target), by_rule), (self.words("plot.kept"), series(0))]
+        plot = self._by_component(self.words("plot.cumulative"), 105, legend)
+        plot.rule(y=100 * target, **by_rule)
+        self._trace(plot, 100 * self.analysis.model.pca.cumulative[: self._scree_length])
+        return plot
+
+    def distances(self) -> Plot:
+        """T² against SPE; against the row number where nothing is discarded."""
+        analysis, limits = self.analysis, self.analysis.ruler.limits
+        rows = self._rows
+        measured = analysis.diagnose(rows)
+        flagged = measured["unusual"].to_numpy()
+        if "spe" in limits:
+            points, titles = measured.select("t2", "spe").to_numpy(), ("plot.t2", "plot.spe")
+            x_limit, y_limit = limits.get("t2"), limits["spe"]
+        else:
+            points, titles = np.column_stack([rows.positions + 1, measured["t2"]]), ("plot.row", "plot.t2")
+            x_limit, y_limit = None, limits.get("t2")
+        right, top = np.maximum(points.max(axis=0), [x_limit or 0, y_limit or 0]) * 1.1
+        by_limit: Style = {"color": RED, "linestyle": DASHED, "linewidth": 0.8}
+        legend = [(self.words("plot.limit"), by_limit)]
+        legend += [(self.words("plot.unusual"), {"color": RED, "marker": "D"})] * bool(flagged.any())
+        spans = (-0.02 * right, right), (-0.02 * top, top)
+        plot = Plot(self.fonts, (HALF, 185), (self.words(titles[0]), self.words(titles[1])), spans, legend)
+        plot.rule(x_limit, y_limit, avoid=True, **by_limit)
+        plot.points(points[~flagged], among=len(rows))
+        plot.points(points[flagged], color=RED, marker="D")
+        reach = ((points / [right, top]) ** 2).sum(axis=1) if "spe" in limits else points[:, 1] / top
+        worst = np.argsort(-(reach + 10 * flagged), kind="stable")[:6]
+        plot.labels(points[worst], rows[worst].labels)
+        return plot
+
+    @cached_property
+    def _loadings(self) -> Matrix:
+        return self.analysis.model.pca.loadings(self.analysis.plotted)
+
+    @cached_property
+    def _rows(self) -> Rows:
+        """The sample, and the extreme rows that a sample would miss."""
+        scan = self.analysis.scan
+        if not self.sampled:
+            return scan.sample
+        rows = Rows.joined([scan.sample, scan.unusual, *scan.highest[:3], *scan.lowest[:3]])
+        return rows[np.unique(rows.positions, return_index=True)[1]]
+
+    @property
+    def _scree_length(self) -> int:
+        chosen = self.analysis.selection
+        wanted = max(FEWEST_SCREE_COMPONENTS, int(1.3 * max(chosen.recommended, chosen.kept)))
+        return min(wanted, self.analysis.model.pca.rank)
+
+    def _by_component(self, title: str, top: float, legend: list[tuple[str, Style]]) -> Plot:
+        span = (0.5, self._scree_length + 0.5)
+        ticks = round_ticks(span, 42 * (15 if self._scree_length <= 15 else 7), whole=True)
+        return Plot(
+            self.fonts, (HALF, 170), (self.words("plot.component"), title), (span, (0, top)), legend, ticks
+        )
+
+    def _trace(self, plot: Plot, values: Matrix) -> None:
+        points, k = np.column_stack([np.arange(len(values)) + 1, values]), self.analysis.model.k
+        size = 5 if len(points) <= 30 else 2.5
+        plot.line(points, color=BLUE)
+        plot.points(points, markersize=size)
+        plot.points(points[k:], markersize=size * 0.6, color="#ffffff")
+
+    def _titles(self, x: int, y: int, named: bool) -> tuple[str, str]:
+        components = self.findings.components
+        return axis_title(self.words, components, x, named), axis_title(self.words, components, y, named)
+
+    def _score_map(
+        self,
+        x: int,
+        y: int,
+        size: tuple[float, float],
+        named: bool,
+        reach: Matrix | None = None,
+        outlines: bool = True,
+    ) -> tuple[Plot, Matrix]:
+        groups, rows = self.analysis.groups, self._rows
+        points = plane(self.analysis.project(rows), x, y)
+        codes = groups.codes(rows.texts["group"]) if groups else np.full(len(rows), -1)
+        clouds = groups.on_scores if groups else ()
+        coloured = sorted(
+            sorted(range(len(clouds)), key=lambda code: -clouds[code].count)[:MOST_COLOURED_GROUPS]
+        )
+        others = ~np.isin(codes, coloured)
+        legend = [(groups.levels[code], series(index)) for index, code in enumerate(coloured) if groups]
+        if groups and others.any():
+            legend.append((self.words("plot.other_groups"), {"color": RULE, "marker": "o"}))
+        flat = [clouds[code].along(x, y) for code in coloured if outlines and y < self.analysis.plotted]
+        rings = {
+            i: ellipse(c.centre, c.covariance) for i, c in enumerate(flat) if c.count >= FEWEST_FOR_ELLIPSE
+        }
+        extent = np.vstack([points, *rings.values(), *([] if reach is None else [reach])])
+        plot = Plot(
+            self.fonts, size, self._titles(x, y, named), (padded(extent[:, 0]), padded(extent[:, 1])), legend
+        )
+        plot.rule(0, 0)
+        for index, ring in rings.items():
+            plot.area(ring, series(index)["color"], alpha=0.06)
+            plot.line(ring, color=series(index)["color"], linewidth=0.6)
+        plot.points(points[others], among=len(rows), color=RULE if groups else BLUE)
+        for index, code in enumerate(coloured):
+            plot.points(points[codes == code], among=len(rows), **series(index))
+        for index, cloud in enumerate(flat):
+            plot.points(cloud.centre, markersize=9.5, **series(index) | {"color": INK})
+            plot.points(cloud.centre, markersize=6.5, **series(index))
+        return plot, points
+
+    def _name_rows(self, plot: Plot, points: Matrix, most: int) -> None:
+        """The outermost first. Where rows have only numbers, a few are enough."""
+        labels = self._rows.labels
+        if len(labels) > 60 or (len(labels) > 25 and all(str(label).isdecimal() for label in labels)):
+            most = min(most, 12)
+        spread = np.maximum(points.std(axis=0), 1e-300)
+        outermost = np.argsort(-((points / spread) ** 2).sum(axis=1), kind="stable")[:most]
+        plot.labels(points[outermost], [labels[index] for index in outermost])

@@ -1,0 +1,83 @@
+"""Filling the templates: one page of HTML, for the screen or for print."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable
+from typing import Any
+
+from markupsafe import Markup
+
+from pcareport.render import resources
+from pcareport.render.content import Content
+from pcareport.render.drawing import Drawing, as_drawing
+from pcareport.render.fonts import SYMBOLS, Face
+from pcareport.render.formulas import typeset
+from pcareport.render.plot import FULL, HALF, Plot, house_style
+
+# Width and height in points, and the zoom. Other A and B sizes are the A4 page, enlarged or reduced.
+PAPERS = {
+    "A4": (595.276, 841.89, 1.0),
+    "A3": (595.276, 841.89, 297 / 210),
+    "A5": (595.276, 841.89, 148 / 210),
+    "B4": (595.276, 841.89, 257 / 210),
+    "B5": (595.276, 841.89, 182 / 210),
+    "letter": (612.0, 792.0, 1.0),
+    "legal": (612.0, 1008.0, 1.0),
+}
+
+
+class Page:
+    """What a template sees as `page`. It numbers the figures, tables and equations, and notes the glyphs used."""
+
+    half, full = HALF, FULL
+    mailed = None
+    foot = 54.0
+    """The bottom margin, in points."""
+
+    def __init__(
+        self, content: Content, printed: bool, key_height: float | None = 230, brevity: int = 0
+    ) -> None:
+        self.content, self.printed = content, printed
+        self.key_height, self.brevity = key_height, brevity
+        self.sections = content.sections
+        self.width, self.height, self.zoom = PAPERS[content.options.paper]
+        self.equations: dict[str, int] = {}
+        self._counts: Counter[str] = Counter()
+        self._glyphs: defaultdict[Face, set[str]] = defaultdict(set)
+        self._drawings: dict[tuple[Any, ...], Drawing] = {}
+
+    def number(self, kind: str) -> int:
+        self._counts[kind] += 1
+        return self._counts[kind]
+
+    def draw(self, plot: Callable[..., Plot], *arguments: Any) -> Drawing:
+        if (key := (plot.__name__, *arguments)) not in self._drawings:
+            self._drawings[key] = as_drawing(plot(*arguments).figure, self.content.fonts)
+        return self._drawings[key]
+
+    def formula(self, key: str, variant: str = "") -> tuple[Drawing, str, int]:
+        """The drawing, its text alternative and its number."""
+        source = resources.entries("formulas.toml", self.content.folder)
+        entry = f"{key}.{variant}" if f"{key}.{variant}.tex" in source else key
+        symbol = "S" if variant == "covariance" else "R"
+        tex, spoken = (source[f"{entry}.{part}"].replace("@", symbol) for part in ("tex", "text"))
+        formula = typeset(tex)
+        for face, character in formula.glyphs:
+            self._glyphs[face].add(character)
+        self.equations[key] = self.number("equation")
+        return formula.drawing, spoken, self.equations[key]
+
+    def body(self) -> Markup:
+        with house_style():
+            return Markup(self.content.fill("body.html", page=self, **self.content.visuals))
+
+    def styles(self, characters: set[str]) -> Markup:
+        """Call it after `body`."""
+        self._glyphs[SYMBOLS].update("abcdefghijklmnopqrstuvwxyzACDFRSTVXλησ")
+        faces = self.content.fonts.rules(characters) + "".join(
+            face.rule(used) for face, used in self._glyphs.items()
+        )
+        return Markup(faces + self.content.fill("report.css", page=self))
+
+    def html(self) -> str:
+        body = self.body()
+        return self.content.fill("page.html", body=body, styles=self.styles(set(body)))

@@ -1,0 +1,117 @@
+"""`Report`: one result, in every format."""
+
+import os
+import warnings
+from collections.abc import Sequence
+from functools import cached_property
+from html import escape
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import msgspec
+
+from pcareport.analysis import Analysis
+from pcareport.atomic import check_suffix, check_target, write_bytes
+from pcareport.errors import OptionError, PangoMissing
+from pcareport.options import ReportOptions, build
+from pcareport.render.content import Content
+from pcareport.render.of_analysis.content import AnalysisContent
+
+if TYPE_CHECKING:
+    from email.message import EmailMessage
+
+    from pcareport.comparison import Comparison
+
+
+class Report:
+    """The report of an analysis or a comparison. Each format loads its libraries only when asked for."""
+
+    def __init__(self, result: "Analysis | Comparison", **options: Any) -> None:
+        self._content = _content(result, build(ReportOptions, options))
+
+    def __repr__(self) -> str:
+        return f"<Report: {self.title}. {self.verdict}>"
+
+    def _repr_html_(self) -> str:
+        # In a frame, so that the report's styles and the notebook's leave each other alone.
+        frame = 'sandbox="" style="width:100%;height:80vh;min-height:600px;border:0"'
+        page = self.to_html().replace("<head>", '<head><base href="about:srcdoc">', 1)
+        return f'<iframe title="{escape(self.title)}" {frame} srcdoc="{escape(page)}"></iframe>'
+
+    @property
+    def title(self) -> str:
+        return self._content.title
+
+    @property
+    def verdict(self) -> str:
+        """Page one's conclusion, in a sentence."""
+        return self._content.words.plain(self._content.verdict)
+
+    def to_text(self) -> str:
+        """The short summary that the command prints."""
+        return self._content.fill(f"{self._content.kind}/console.txt")
+
+    def to_html(self) -> str:
+        from pcareport.render.page import Page
+
+        return Page(self._content, printed=False).html()
+
+    def to_pdf(self) -> bytes:
+        return self._pdf
+
+    def to_json(self) -> str:
+        encoded = msgspec.json.encode(self._content.as_json(), enc_hook=lambda array: array.tolist())
+        return msgspec.json.format(encoded, indent=1).decode() + "\n"
+
+    def to_xlsx(self) -> bytes:
+        from pcareport.render.workbook import to_xlsx
+
+        return to_xlsx(self._content)
+
+    def to_email(
+        self,
+        sender: str | None = None,
+        to: str | Sequence[str] = (),
+        cc: str | Sequence[str] = (),
+        workbook: bool = False,
+        filename: str | None = None,
+    ) -> "EmailMessage":
+        """Page one as a message, with the PDF attached under `filename`, by default the title."""
+        from pcareport.render.message import compose
+
+        try:
+            attachments = {".pdf": self.to_pdf()}
+        except PangoMissing as error:
+            warnings.warn(f"The report is attached as HTML. {error}", stacklevel=2)
+            attachments = {".html": self.to_html().encode()}
+        if workbook:
+            attachments[".xlsx"] = self.to_xlsx()
+        to, cc = ([given] if isinstance(given, str) else given for given in (to, cc))
+        return compose(self._content, attachments, filename, sender, to, cc)
+
+    def write(self, path: str | os.PathLike[str]) -> Path:
+        """The format follows the suffix: .pdf, .html, .xlsx, .json or .eml."""
+        target = Path(path)
+        makers = {
+            ".pdf": self.to_pdf,
+            ".html": lambda: self.to_html().encode(),
+            ".xlsx": self.to_xlsx,
+            ".json": lambda: self.to_json().encode(),
+            ".eml": lambda: self.to_email(filename=target.stem).as_bytes(),
+        }
+        suffix = check_suffix(target, tuple(makers))
+        check_target(target, self._content.inputs)
+        write_bytes(target, makers[suffix]())
+        return target
+
+    @cached_property
+    def _pdf(self) -> bytes:
+        from pcareport.render.pdf import to_pdf
+
+        return to_pdf(self._content)
+
+
+def _content(result: "Analysis | Comparison", options: ReportOptions) -> Content:
+    if isinstance(result, Analysis):
+        return AnalysisContent(options, result)
+    raise OptionError(f"Report takes the result of analyze() or compare(), not a {type(result).__name__}.")
