@@ -140,13 +140,15 @@ class CellTable(Table):
         return [given] * len(self._keys) if given else self._survey.marks(self.usual_mark)
 
     def _add_to_survey(self, rows: Rows, positions: Sequence[int]) -> None:
-        columns = {
-            index: rows.cells[self._keys[index]] for index in positions if self._keys[index] in rows.cells
+        present = set(rows.cells.columns) if positions else set()
+        positions = [index for index in positions if self._keys[index] in present]
+        columns = zip(positions, self._pick(rows.cells, positions), strict=True)
+        written = {
+            index: column if column.dtype == pl.String else column.cast(pl.String)
+            for index, column in columns
+            if column.dtype in _SURVEYED
         }
-        columns = {
-            index: column.cast(pl.String) for index, column in columns.items() if column.dtype in _SURVEYED
-        }
-        self._survey.add(list(columns), list(columns.values()))
+        self._survey.add(list(written), list(written.values()))
 
     def _clean(self, numbers: Sequence[int], texts: Sequence[int]) -> Types:
         """The columns whose head needs no clean-up. Until its mark is known, only whole numbers are safe."""
@@ -242,8 +244,8 @@ class CellTable(Table):
                     break
         if self._marks()[position] is None:
             raise DataError(
-                f'{self.source}, line {rows.lines[differ[0]]:,}: "{cells[differ[0]]}" in column '
-                f'"{self.names[position]}" depends on which of point and comma is the decimal mark, and nothing '
-                'settles that. Give --decimal "." or --decimal ",".'
+                f"{self.source}, {'line' if self.name else 'row'} {rows.lines[differ[0]]:,}: "
+                f'"{cells[differ[0]]}" in column "{self.names[position]}" is ambiguous: nothing settles '
+                'whether the decimal mark is a point or a comma. Give --decimal "." or --decimal ",".'
             )
         return self._marks()

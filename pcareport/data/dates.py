@@ -13,7 +13,8 @@ _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct",
 _MONTH = f"(?:{'|'.join(_MONTHS)})(?:uary|ruary|ch|il|e|y|ust|t|tember|ober|ember)?"
 _DAY_OR_MONTH = f"[0-9]{{1,2}}(?:st|nd|rd|th)?|{_MONTH}"
 _TIME = (
-    "(?:(?:t|,? +)(?P<hour>[0-9]{1,2})[:時](?P<minute>[0-9]{2})分?(?::?(?P<second>[0-9]{2}(?:[.][0-9]+)?)秒?)?"
+    "(?:(?:t|,? +)(?P<hour>[0-9]{1,2})[:時](?P<minute>[0-9]{2})分?"
+    "(?::?(?P<second>[0-9]{2}(?:[.][0-9]+)?)秒?)?"
     " ?(?P<half>[ap]m)? ?(?P<zone>z|jst|(?:utc|gmt)?[-+][0-9]{1,2}(?::?[0-9]{2})?|utc|gmt)?)?"
 )
 _WRITTEN = (

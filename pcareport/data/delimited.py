@@ -118,6 +118,10 @@ def _find_separator(top: Sequence[str], source: str) -> str:
     return best if any(merits[best]) else ","
 
 
+def _count_lines(block: bytes) -> int:
+    return int(np.count_nonzero(np.frombuffer(block, np.uint8) == ord("\n"))) + (not block.endswith(b"\n"))
+
+
 class _Delimited:
     def __init__(self, text: Text, separator: str, layout: Layout, top: Sequence[str]) -> None:
         self.text, self.separator, self.layout, self.name = text, separator, layout, text.file.name
@@ -128,7 +132,7 @@ class _Delimited:
         # R leaves out the header of its row names. An unquoted 1,234 in every row would look the same.
         self.row_names = (
             usual[0][0] == named + 1 > 1
-            and any(cells[-1].strip() for cells in full)
+            and all(cells[-1].strip() for cells in full)
             and len({cells[0] for cells in full}) == len(full)
             and (separator != "," or not is_number(full[0][0]) or '"' in top[body[0].number - 1][:1])
         )
@@ -154,8 +158,9 @@ class _Delimited:
         """A row of data may lack its last cells only where the file says which cells those are."""
         if self.short and len(lines := np.intersect1d(self.short, rows.lines)):
             raise DataError(
-                f"{self.name}, line {lines[0]:,}: there are fewer cells than the header has names. The file may be "
-                "cut short. Export it again, write NA for a missing cell, or end the data earlier with --last-row."
+                f"{self.name}, line {lines[0]:,}: there are fewer cells than the header has names. "
+                "The file may be cut short. Export it again, write NA for a missing cell, "
+                "or end the data earlier with --last-row."
             )
 
     def blocks(self, types: Types) -> Iterator[tuple[Rows, bool]]:
@@ -167,30 +172,33 @@ class _Delimited:
             block = block[start:]
             if self.width > 50:
                 within(
-                    self.width * block.count(b"\n"), MOST_CELLS_AT_ONCE, "blank cells in a stretch", self.name
+                    self.width * _count_lines(block),
+                    MOST_CELLS_AT_ONCE,
+                    "cells in a block of lines",
+                    self.name,
                 )
             rows, count = self._quickly(block, line, {} if last else types) or self._leniently(block, line)
-            self._check_cells(rows, block, last)
+            self._check_lengths(rows, block)
+            self.short = self._short_lines(rows, block)
             line += count
             yield rows, last
 
-    def _check_cells(self, rows: Rows, block: bytes, last: bool) -> None:
-        # A cell past the limit leaves a gap between line ends, or else lies in quotation marks.
-        step = MOST_CELL_CHARACTERS // 2
+    def _check_lengths(self, rows: Rows, block: bytes) -> None:
+        # A cell past the limit lies in quotation marks, or else leaves a long gap between separators.
+        step, mark = MOST_CELL_CHARACTERS // 2, self.separator.encode()
         if b'"' in block or any(
-            block.find(self.separator.encode(), at, at + step) < 0 for at in range(0, len(block) - step, step)
+            block.find(mark, at, at + step) < 0 for at in range(0, len(block) - step, step)
         ):
             longest = rows.cells.select(pl.max_horizontal(pl.col(pl.String).str.len_chars().max())).item()
             within(longest or 0, MOST_CELL_CHARACTERS, "characters in a cell", self.name)
-        self.short = []
+
+    def _short_lines(self, rows: Rows, block: bytes) -> list[int]:
+        lines = rows.lines
         if self.separator == " ":
-            self.short = np.asarray(rows.lines)[
-                rows.cells.to_series(self.width - 1).is_null().to_numpy()
-            ].tolist()
-        elif last and not self.ragged and block and not block.endswith(b"\n"):
-            final = block[block.rfind(b"\n") + 1 :].decode()
-            if final.count(self.separator) + 1 < self.width and final.count('"') % 2 == 0:
-                self.short = [rows.lines[-1]]
+            return [lines[row] for row in rows.cells.to_series(self.width - 1).is_null().arg_true()]
+        unended = block[block.rfind(b"\n") + 1 :].decode()
+        short = unended.count(self.separator) + 1 < self.width and unended.count('"') % 2 == 0
+        return [lines[-1]] if unended and short and not self.ragged else []
 
     def _quickly(self, block: bytes, line: int, types: Types) -> tuple[Rows, int] | None:
         """With polars, typed if the block allows it. None where its quoting or padding needs more care."""
@@ -200,33 +208,32 @@ class _Delimited:
             while b"  " in block:
                 block = block.replace(b"  ", b" ")
             block = block.replace(b"\n ", b"\n").replace(b" \n", b"\n").strip(b" ")
-        padded = (
-            (b"  ", b"\t", b"\n ") if self.separator == " " else (f'{self.separator} "'.encode(), b'\n "')
-        )
-        if (
-            not block
-            or not self.separator.isascii()
-            or (quoted and any(form in b"\n" + block for form in padded))
-        ):
+        # polars would take x^ for the start of compressed data.
+        if not block or block.startswith(b"x^") or not self.separator.isascii():
+            return None
+        if quoted and not self._is_tidy(block):
             return None
         for attempt in (types, {}) if types else (types,):
+            schema = {str(index): attempt.get(index, pl.String) for index in range(self.width + 1)}
             try:
                 cells = pl.read_csv(
-                    # The first line sets the width, and would be mistaken for a sign of compression if it began with x^.
-                    block if re.match(rb"[0-9\"A-Za-w]", block) else b"\n" + block,
-                    has_header=False,
-                    skip_lines=0 if re.match(rb"[0-9\"A-Za-w]", block) else 1,
-                    separator=self.separator,
-                    schema={str(index): attempt.get(index, pl.String) for index in range(self.width + 1)},
-                    missing_columns="insert",
+                    block, has_header=False, separator=self.separator, schema=schema, missing_columns="insert"
                 )
             except pl.exceptions.PolarsError:
                 continue
-            count = cells.height
-            if quoted and count != (count := block.count(b"\n") + (not block.endswith(b"\n"))):
+            # Line breaks inside cells would put the line numbers out.
+            if quoted and cells.height != _count_lines(block):
                 return None
-            return Rows(cells, range(line, line + count)), count
+            return Rows(cells, range(line, line + cells.height)), cells.height
         return None
+
+    def _is_tidy(self, block: bytes) -> bool:
+        """Whether every opening quotation mark starts its cell, and single spaces are the only ones."""
+        codes = np.frombuffer(block, np.uint8)
+        opening = np.flatnonzero(codes == ord('"'))[::2]
+        if not np.isin(codes[opening[opening > 0] - 1], list(f'{self.separator}\n"'.encode())).all():
+            return False
+        return self.separator != " " or not any(gap in b"\n" + block for gap in (b"  ", b"\t", b"\n "))
 
     def _leniently(self, block: bytes, line: int) -> tuple[Rows, int]:
         lines = [raw.decode() for raw in io.BytesIO(block)]

@@ -39,7 +39,8 @@ def measure(cells: pl.DataFrame, numeric: Sequence[int], mark: str) -> Floats:
 def adds_up(row: Floats, sums: Floats, share: float = 0.5) -> NDArray[np.bool_]:
     """Whether `share` of a row's numbers are the sums, allowing for rounding. The rest may be rates."""
     matches = ((np.abs(row - sums) <= 1e-3 * np.abs(sums)) & (sums != 0)).sum(axis=-1)
-    return np.asarray((matches > 0) & (matches >= share * (np.abs(row) > 0).sum(axis=-1)))
+    filled = (np.abs(row) > 0).sum(axis=-1)
+    return np.asarray((matches >= np.clip(filled, 1, 2)) & (matches >= share * filled))
 
 
 def named_totals(rows: Rows, labels: Sequence[int], numbers: Callable[[], Floats]) -> dict[int, str]:
@@ -111,7 +112,7 @@ def footer(rows: Rows, letters: str, totals: dict[int, str]) -> tuple[dict[int, 
 
 
 def is_bare_total(values: Floats, unlabelled: bool, earlier: Callable[[], Floats] | None) -> bool:
-    """Whether the last row holds the column sums. `earlier` costs a pass, and sums the rows before `values`."""
+    """Whether the last row holds the column sums. `earlier` sums the blocks before, at the cost of a pass."""
     last, rest = values[-1], values[:-1]
     if (np.abs(last) > 0).sum() < (1 if unlabelled else 2):
         return False
@@ -123,6 +124,6 @@ def is_bare_total(values: Floats, unlabelled: bool, earlier: Callable[[], Floats
         ):
             return False
         sums += earlier()
-    elif (np.abs(rest) > 0).sum(axis=0).max() < (2 if unlabelled else 3):
+    elif (np.abs(rest) > 0).sum(axis=0).max() < (2 if unlabelled else 4):
         return False
     return bool(adds_up(last, sums, 0.5 if unlabelled else 0.75))

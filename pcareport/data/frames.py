@@ -39,7 +39,7 @@ class FrameTable(CellTable):
             first = frame.head(HEAD_ROWS + 1).collect()
             if first.height <= HEAD_ROWS:
                 self._frame = first
-            counted = form in ("Parquet", "Arrow") and first.height > HEAD_ROWS
+            counted = form == "Parquet" and first.height > HEAD_ROWS
             self.expected_rows = frame.select(pl.len()).collect().item() if counted else None
         else:
             first = frame
@@ -88,7 +88,7 @@ def from_memory(source: Any, options: ReadOptions) -> FrameTable:
             "a 2-D array, rows of equal length, or one or more paths."
         )
     if isinstance(array, np.ma.MaskedArray):
-        array = array.astype(float).filled(np.nan)
+        array = np.ma.filled(array.astype(float), np.nan)
     return FrameTable(
         _from_array(np.asarray(array)), options, [f"x{index + 1}" for index in range(array.shape[1])]
     )

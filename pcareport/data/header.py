@@ -8,8 +8,8 @@ from pcareport.errors import DataError, quoted
 from pcareport.notes import Note, note
 from pcareport.options import ReadOptions
 
-_CODE = re.compile(r"[A-Za-z]{1,6}[-_.]?[0-9][-\w.]*", re.ASCII)
-_UNIT = re.compile(
+_CODE = re.compile(r"[0-9]+|[A-Za-z]{1,6}[-_.]?[0-9][-\w.]*", re.ASCII)
+UNIT = re.compile(
     r"[(\[（].*[)\]）]|.*[/%％°℃$€£¥].*|[kcmµμnMG]?(?:g|m|l|L|s|W|Wh|Hz|Pa|V|A|J|N)[23²³]?|-|h|min|t|pcs|ppm"
     r"|USD|EUR|JPY|GBP|yen|units?|count|years?|days?|[百千万億]*[円人個件台回点歳年日分秒]"
 )
@@ -19,10 +19,8 @@ def name_row(header: Sequence[Sequence[str]]) -> int:
     """The row that best tells the columns apart in words, rather than in codes or units."""
 
     def worth(row: Sequence[str]) -> float:
-        distinct = set(row) - {""}
-        return sum(
-            0.5 if _UNIT.fullmatch(cell) else 0.75 if _CODE.fullmatch(cell) else 1 for cell in distinct
-        )
+        distinct = {cell for cell in row if cell.strip("-:")}
+        return sum(0.5 if UNIT.fullmatch(cell) else 0.75 if _CODE.fullmatch(cell) else 1 for cell in distinct)
 
     return max(range(len(header)), key=lambda index: worth(header[index])) if len(header) > 1 else 0
 
@@ -61,7 +59,7 @@ def merge(header: Sequence[Sequence[str]]) -> tuple[list[str], dict[int, str]]:
 
 
 def _bare(unit: str) -> str:
-    return re.sub(r"^[(\[（](.*)[)\]）]$", r"\1", unit).removeprefix("-" if len(unit) <= 3 else "")
+    return re.sub(r"^[(\[（](.*)[)\]）]$", r"\1", unit) if unit.strip("-:[]()") else ""
 
 
 def distinct(

@@ -8,7 +8,7 @@ from itertools import pairwise
 from statistics import median
 
 from pcareport.data.dates import is_date
-from pcareport.data.header import name_row
+from pcareport.data.header import UNIT, name_row
 from pcareport.data.numbers import MISSING, is_number, plain_cell
 from pcareport.errors import DataError
 from pcareport.options import ReadOptions
@@ -120,19 +120,20 @@ class _Rows:
                 return first, first
             names.append(first - 1)
         top = names[-1]
-        while top and self._adjoins(top) and self._is_upper_header(top - 1):
+        while top and self._is_upper_header(top - 1):
             top -= 1
         return top, self.header_end(names[-1])
 
     def header_end(self, row: int) -> int:
-        """Units and sub-headings follow the names: words where numbers belong, or years under merged cells."""
+        """After the names may come words where numbers belong, dashes, or years under merged cells."""
         end = row + 1
         while end < len(self.lines) - 1 and self._adjoins(end):
             counts = self.counts[end]
             upper = [cell for index, cell in enumerate(self.lines[end - 1].cells) if index in self.columns]
             merged = len(set(upper) - {""}) < len(upper) and _are_years(self._numbers(end))
             worded = counts[WORD] and not counts[NUMBER] + counts[DATE] and not self._is_stray(end)
-            if not (worded or (merged and not _are_years(self._numbers(end + 1)))):
+            ruled = not "".join(self.lines[end].cells).strip("-: ")
+            if not (worded or ruled or (merged and not _are_years(self._numbers(end + 1)))):
                 break
             end += 1
         return end
@@ -160,7 +161,14 @@ class _Rows:
         same_width = len(self.lines[row].cells) == len(self.lines[row + 1].cells)
         spans = self.filled[row] > 1 or self.shapes[row].startswith(BLANK)
         keyed = self.lines[row].cells[0].endswith((":", "："))
-        return same_width and spans and bool(self.counts[row][WORD]) and not (keyed or self._is_comment(row))
+        close = self._adjoins(row + 1) or (self._is_names(row) and self.filled[row] > self.filled[row + 1])
+        return (
+            close
+            and same_width
+            and spans
+            and bool(self.counts[row][WORD])
+            and not (keyed or self._is_comment(row))
+        )
 
     def _is_stray(self, row: int) -> bool:
         """Whether a row under the names is data that has words for numbers, as later rows have."""
@@ -173,7 +181,9 @@ class _Rows:
         ]
         words = {self.lines[row].cells[index] for index in self.columns if self.shapes[row][index] == WORD}
         seen = {cell for line in later for index, cell in enumerate(line.cells) if index in self.columns}
-        return words <= seen or all(_NOT_MEASURED.match(word) for word in words)
+        labelled = self.filled[row] > len(self.columns) - self.counts[row][BLANK]
+        remark = labelled and len(words) == 1 and not UNIT.fullmatch(min(words).strip())
+        return remark or words <= seen or all(_NOT_MEASURED.match(word) for word in words)
 
     def _numbers(self, row: int) -> dict[int, float]:
         cells = {
@@ -193,17 +203,20 @@ class _Rows:
             return False
         if self.counts[row][WORD]:
             return not any(self.counts[other][WORD] for other in below[:-1] if self._is_data(other))
+        even = len(set(steps)) == 1 != len(set(_steps(others[0])))
         if _are_years(numbers):
-            return not _are_years(others[0])
-        if len(steps) < 2 or (len(steps) < 7 and len(set(steps)) > 1) or len(set(_steps(others[0]))) == 1:
+            return even or not _are_years(others[0])
+        if len(steps) < 2 or not (even or len(steps) >= 7) or len(set(_steps(others[0]))) == 1:
             return False
+        if even and (len(steps) >= 6 or (self.shapes[row][0] == BLANK != self.shapes[row + 1][0])):
+            return True
         unlike = 0
         for index, value in numbers.items():
             column = [other[index] for other in others if index in other] or [value]
             spread = max(column) - min(column)
             outside = not min(column) - spread <= value <= max(column) + spread
             unlike += outside or (value.is_integer() and not any(other.is_integer() for other in column))
-        return unlike >= 0.8 * len(numbers) and (len(others) > 2 or len(set(steps)) == 1)
+        return unlike >= 0.8 * len(numbers) and (len(others) > 2 or even)
 
 
 def _rough(cell: str) -> float | None:

@@ -65,7 +65,7 @@ def is_missing(cells: pl.Series, spellings: Sequence[str] = ()) -> pl.Series:
 
 def end_to_end(columns: Sequence[pl.Series]) -> pl.Series:
     """Many columns as one, so that the cost of a step does not grow with their count."""
-    return pl.concat(columns, rechunk=False).alias("cell")
+    return pl.concat(columns, rechunk=True).alias("cell")
 
 
 def to_numbers(cells: pl.Series, mark: str) -> pl.Series:

@@ -27,10 +27,11 @@ class Sheet:
     layout: Layout
     width: int
     blocks: Callable[[Types], Iterator[tuple[Rows, bool]]]
-    """The rows under the header, each block with whether it is the last. Cells past `width` share one more column."""
+    """The rows under the header, and whether a block is the last. One more column takes any surplus cells."""
     notes: Callable[[], list[Note]]
     row_names: bool = False
     separator: str | None = None
+    """A semicolon also stands for a workbook that has decimal commas."""
     estimated_rows: int | None = None
     check: Callable[[Rows], None] = lambda rows: None
 
@@ -139,6 +140,7 @@ class SheetTable(CellTable):
                 rows = self._without(rows, np.asarray(rows.lines) > end, "after_last_row", notes)
             elif len(rows.lines) and self._numeric:
                 rows = self._without_summaries(rows, last, count, notes)
+                self._check_single(rows)
             self._check_width(rows)
             self._sheet.check(rows)
             if last:
@@ -199,11 +201,28 @@ class SheetTable(CellTable):
         ]
         return np.asarray(np.sum(sums, axis=0))
 
+    def _check_single(self, rows: Rows) -> None:
+        """Other names after a blank line start another table, whose numbers must not join these."""
+        if isinstance(rows.lines, range) or len(self._numeric) < 2:
+            return
+        known = [[cell.strip() for cell in line.cells] for line in self._sheet.layout.header]
+        gaps = np.flatnonzero(np.diff(rows.lines) > 1)[:50]
+        for row in np.intersect1d(gaps[:, None] + (1, 2, 3), range(len(rows.lines) - 1)).tolist():
+            cells = [str(cell or "").strip() for cell in rows.cells.row(row)]
+            letters = shape(cells)
+            words = {cells[index] for index in self._numeric if letters[index : index + 1] == WORD}
+            if len(words) > 1 and NUMBER not in letters and not any(words.issubset(names) for names in known):
+                raise DataError(
+                    f"{self.name}, line {rows.lines[row]:,}: a second table seems to start here. "
+                    "Choose one with --header-row and --last-row."
+                )
+
     def _check_width(self, rows: Rows) -> None:
         for index in self._spare:
             column = rows.cells.to_series(index)
             if column.count() and len(filled := as_text(column).is_not_null().arg_true()):
                 raise DataError(
-                    f"{self.name}, line {rows.lines[filled[0]]:,}: there are more cells than the header has names. "
-                    "Put quotation marks around a cell that holds the separator, or check --separator and --header-row."
+                    f"{self.name}, line {rows.lines[filled[0]]:,}: there are more cells than names. "
+                    "Put quotation marks around a cell that holds the separator, "
+                    "or check --separator and --header-row."
                 )

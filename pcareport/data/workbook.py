@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from typing import Literal
 
 import fastexcel
+import numpy as np
 import polars as pl
 
 from pcareport.data.cells import MIDNIGHT, Rows, Types, as_text, side_by_side
@@ -28,7 +29,7 @@ def read_workbook(file: File, options: ReadOptions) -> Sheet:
     name, numbers = _choose(book, options.sheet, file.name)
     if numbers.is_empty():
         raise DataError(f'Sheet "{name}" of {file.name} is empty. Choose another with --sheet.')
-    cells = _cells(book, name, numbers, options)
+    cells, commas = _cells(book, name, numbers, options)
     within(
         max(cells.str.len_chars().top_k(1).drop_nulls(), default=0),
         MOST_CELL_CHARACTERS,
@@ -40,7 +41,7 @@ def read_workbook(file: File, options: ReadOptions) -> Sheet:
     filled = cells.is_not_null().to_numpy().reshape(width, height)
     columns = columns[int(filled.any(axis=1).argmax()) :]
     grid = side_by_side([*columns, columns[0].clear(height)])
-    rows = filled.any(axis=0).nonzero()[0]
+    rows = np.flatnonzero(filled.any(axis=0))
     rows = rows[: TOP_ROWS + int((rows < (options.header_row or 0)).sum())]
     top = [
         Line(int(row) + 1, cells)
@@ -53,7 +54,7 @@ def read_workbook(file: File, options: ReadOptions) -> Sheet:
         yield Rows(grid.slice(skipped), range(skipped + 1, height + 1)), True
 
     found = note("workbook", sheet=name, others=tuple(other for other in book.sheet_names if other != name))
-    return Sheet(layout, len(columns), blocks, lambda: [found])
+    return Sheet(layout, len(columns), blocks, lambda: [found], separator=";" if commas else None)
 
 
 def _load(
@@ -87,8 +88,10 @@ def _choose(book: fastexcel.ExcelReader, wanted: str | None, source: str) -> tup
     return max(candidates(), key=lambda candidate: candidate[0])[1:]
 
 
-def _cells(book: fastexcel.ExcelReader, name: str, numbers: pl.DataFrame, options: ReadOptions) -> pl.Series:
-    """Every cell as text, column after column, with numbers in full."""
+def _cells(
+    book: fastexcel.ExcelReader, name: str, numbers: pl.DataFrame, options: ReadOptions
+) -> tuple[pl.Series, bool]:
+    """Every cell as text, column after column, with numbers in full; and whether they have commas."""
     cells = end_to_end(pl.DataFrame(_load(book, name, "string")).get_columns()).str.replace(MIDNIGHT, "$1")
     exact = end_to_end(numbers.get_columns())
     # Read as text, a number is rounded to nine decimals.
@@ -96,13 +99,14 @@ def _cells(book: fastexcel.ExcelReader, name: str, numbers: pl.DataFrame, option
     cells = cells.scatter(rounded, as_text(exact.gather(rounded)))
     commas = plain(cells.filter(cells.str.contains(",", literal=True)))
     decimal_commas = (commas.str.contains(PATTERNS[","]) & ~commas.str.contains(PATTERNS["."])).any()
-    if options.decimal == "," or (decimal_commas and not options.decimal):
+    decimal_commas = options.decimal == "," if options.decimal else bool(decimal_commas)
+    if decimal_commas:
         # Where numbers were typed as text with commas, show the true ones alike. Text is never a boolean.
         true = end_to_end(pl.DataFrame(_load(book, name, "boolean")).get_columns()).is_not_null()
         cells = cells.str.replace(".", ",", literal=True).zip_with(true, cells)
         # A fourth decimal keeps 1,234 from passing for thousands.
         cells = cells.str.replace("^(-?[1-9][0-9]{0,2},[0-9]{3})$", "${1}0").zip_with(true, cells)
-    return cells
+    return cells, decimal_commas
 
 
 def _check_size(file: File) -> None:

@@ -39,6 +39,7 @@ FORMS = {
     "many comments": "# remark\n" * 300 + CLEAN,
     "export details": "Exported,2026-01-05\nRows,4\nUser,kim\n" + CLEAN,
     "full export details": "Period,2025,2026\n\n" + CLEAN,
+    "dashes for units": HEADER + ",-,-\n" + BODY,
     "group names": ",Results,\n" + CLEAN,
     "codes above the names": "A01,B02,B03\n" + CLEAN,
     "total": CLEAN + "Total,68.75,21\n",
@@ -77,6 +78,7 @@ def test_japanese_encodings(saved):
     [
         ("name,Weight,Height\n,kg,cm", ["name", "Weight (kg)", "Height (cm)"]),
         ("name,Weight,Height\n-,[kg],(cm)", ["name", "Weight (kg)", "Height (cm)"]),
+        ("name,Weight,Height\n\n,kg,cm", ["name", "Weight (kg)", "Height (cm)"]),
         ("name,x1,x2\n,kg,kg", ["name", "x1 (kg)", "x2 (kg)"]),
         ("name,Sales,\n,plan,actual", ["name", "Sales (plan)", "Sales (actual)"]),
         ("name,Sales,Sales\n,2025,2026", ["name", "Sales (2025)", "Sales (2026)"]),
@@ -113,7 +115,9 @@ def test_evenly_spaced_numbers_unlike_the_data_are_names(saved, header):
     assert read(saved(f"{header}\n.5,.1,2.5\n.7,1.3,.2\n-.4,.6,.9\n")).columns == header.split(",")
 
 
-@pytest.mark.parametrize("first", ["Pier,ND,ND", "Pier,closed,4", "Pier,,", "Pier,NA,NA"])
+@pytest.mark.parametrize(
+    "first", ["Pier,ND,ND", "Pier,closed,4", "Pier,broken,broken", "Pier,,", "Pier,NA,NA"]
+)
 def test_first_row_without_numbers_is_still_data(saved, first):
     frame = read(saved(f"{HEADER}{first}\n{BODY}"))
     assert (frame.columns, frame["shop"][0], frame.height) == (["shop", "sales", "visits"], "Pier", 5)
@@ -137,6 +141,10 @@ def test_numpy_text_with_a_commented_header(saved):
 )
 def test_real_last_row_stays(saved, last):
     assert read(saved(f"{CLEAN}{last}\n")).height == 5
+
+
+def test_company_called_total_stays(saved):
+    assert read(saved("firm,a,b\nShell,5,2\nTotal,4,4\nBP,3,3\nEni,9,1\n")).height == 4
 
 
 def test_average_as_a_grade_is_no_summary(saved):
@@ -193,6 +201,8 @@ def test_odd_file_name_is_no_pattern(saved):
         (b"\x1f\x8b\x08\0\0\0\0\0\2\3" + bytes(40), "binary"),
         ("<html><table></table></html>", "document"),
         (CLEAN + "Pier,1", "line 6.*cut short"),
+        (CLEAN + "\nStaff\nshop,heads,hours\nCafé,2,70\nKiosk,1,30\n", "line 8.*second table"),
+        ("a,b,c\nx,1,2,\ny,3,4,oops\nz,1,1,\n", "line 3.*more cells"),
         (CLEAN + '"Pie', "line 6.*never closed"),
         (CLEAN.replace("Kiosk,7", "Kiosk,1,007"), "line 4.*more cells"),
         ("a b c\n1 2 3\n4 5\n7 8 8\n", "line 3.*fewer cells"),

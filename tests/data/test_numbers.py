@@ -102,7 +102,8 @@ def test_own_spelling_of_missing(saved, noted):
 
 
 def test_kinds_and_text_as_typed(saved):
-    text = "id,country,n,day,flag,none\n001,NA,1.50,20260105,true,\n012,-,2,20260112,false,\n100, FR ,,20260119,true,\n"
+    text = "id,country,n,day,flag,none\n001,NA,1.50,20260105,true,\n"
+    text += "012,-,2,20260112,false,\n100, FR ,,20260119,true,\n"
     table = open_table(saved(text), ReadOptions())
     assert table.kinds == ("code", "text", "number", "number", "text", "empty")
     assert table.head(texts=[0, 1, 2]).texts.rows() == [

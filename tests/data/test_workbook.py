@@ -68,6 +68,13 @@ def test_true_numbers_beside_text_with_decimal_commas(book):
     assert read(path).rows() == [(1234.5, 1.234), (2500, 2.125), (0.5, 7)]
 
 
+def test_decimal_commas_in_one_column_settle_another(book):
+    assert read(book(Data=[["a", "b"], ["1.234,5", "1.200"], ["2,5", "3.400"]]))["b"].to_list() == [
+        1200,
+        3400,
+    ]
+
+
 def test_open_document(saved):
     def cell(value):
         kind = (
