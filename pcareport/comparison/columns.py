@@ -1,0 +1,140 @@
+"""Which columns date, name, group and measure the rows of the tables being compared."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+from msgspec.structs import replace
+
+from pcareport.data.blocks import matrix
+from pcareport.data.keys import tidy_keys
+from pcareport.data.names import locate, require
+from pcareport.data.roles import assign_roles
+from pcareport.data.table import Table
+from pcareport.errors import DataError, OptionError
+from pcareport.options import CompareOptions
+
+LARGEST_VALUE = 1e150
+SPARSE = ("empty", "mostly_empty")
+
+
+@dataclass(frozen=True)
+class Columns:
+    date: str | None
+    label: str | None
+    group: str | None
+    variables: tuple[str, ...]
+    """Also those that only some weeks have."""
+    summed: frozenset[str]
+    requested: frozenset[str]
+    excluded: Mapping[str, str]
+
+
+def date_columns(tables: Sequence[Table]) -> list[str]:
+    """The columns that hold dates in every table."""
+    dated = [[name for name, kind in zip(t.names, t.kinds, strict=True) if kind == "date"] for t in tables]
+    return [name for name in dated[0] if all(name in names for names in dated)]
+
+
+def choose_columns(
+    tables: Sequence[Table], days: Sequence[pl.Series], date: str | None, options: CompareOptions
+) -> Columns:
+    """A column's role is settled by the first table in which it has values."""
+    names = list(tables[0].names)
+    for table in tables[1:]:
+        shared = locate(names, table.names, table.name)
+        names += [name for position, name in enumerate(table.names) if position not in shared]
+
+    def spelled(*wanted: str) -> list[str]:
+        return [names[position] for position in require(wanted, names, tables[0].name)]
+
+    requested, summed = spelled(*options.columns), spelled(*options.sum)
+    aside = spelled(*options.exclude), spelled(*options.supplementary)
+    reasons: dict[str, str | None] = {}
+    guessed = []
+    for table in tables:
+        found = dict(zip(names, locate(names, table.names, table.name), strict=True))
+        has = [tuple(name for name in listed if found[name] is not None) for listed in (requested, *aside)]
+        narrowed = replace(options, columns=has[0], exclude=has[1], supplementary=has[2])
+        reserved = require([date] if date else [], table.names, table.name)
+        roles = assign_roles(table, replace(narrowed, label=options.label or ""), reserved)
+        guessed += [name for name, position in found.items() if position == roles.group is not None]
+        for name, position in found.items():
+            if position is not None and reasons.get(name, "empty") in SPARSE:
+                reasons[name] = roles.excluded.get(position)
+    variables = tuple(name for name in names if reasons[name] in (None, *SPARSE))
+    if not variables:
+        raise DataError(f"{tables[0].name or 'The table'} has no numeric column to compare. Check the data.")
+
+    label = spelled(options.label)[0] if options.label else None
+    group = spelled(options.group)[0] if options.group else None
+    if options.label is None:
+        spare = [name for name in names if reasons[name] in ("text", "identifier", "group") and name != group]
+        label = next((name for name in spare if _is_label(_keys(tables, days, name))), None)
+    if options.group is None and guessed and guessed[0] != label:
+        group = guessed[0] if _is_group(_keys(tables, days, guessed[0], label)) else None
+    if summed and not label:
+        raise OptionError('"sum" adds up the rows of each label and week. Name the label column too.')
+    excluded = {
+        name: "label" if name == label else "group" if name == group else "text" if why == "group" else why
+        for name, why in reasons.items()
+        if why and name not in variables
+    }
+    return Columns(date, label, group, variables, frozenset(summed), frozenset(requested), excluded)
+
+
+def read_rows(table: Table, days: pl.Series, columns: Columns) -> pl.DataFrame:
+    """day, label, group, and the variables by position: null where a cell, or the column, is missing."""
+    found = locate(columns.variables, table.names, table.name)
+    present = {index: position for index, position in enumerate(found) if position is not None}
+    batches = [matrix(batch.numbers) for batch in table.batches(list(present.values()))] if present else []
+    values = np.full((len(days), len(found)), np.nan, order="F")
+    if batches:
+        values[:, list(present)] = np.concatenate(batches)
+    values[np.isinf(values)] = np.nan
+    if (huge := np.flatnonzero((np.abs(values) > LARGEST_VALUE).any(axis=0))).size:
+        raise DataError(
+            f'"{columns.variables[huge[0]]}" has values too large to compare. Change their unit, '
+            "or leave the column out with --exclude."
+        )
+    keys = {"day": days, "label": _texts(table, columns.label), "group": _texts(table, columns.group)}
+    numbers = {str(index): column for index, column in enumerate(values.T)}
+    return pl.DataFrame(keys | numbers, nan_to_null=True).cast({"label": pl.String, "group": pl.String})
+
+
+def count_rows(table: Table) -> int:
+    return sum(batch.texts.height for batch in table.batches(texts=[0]))
+
+
+def _texts(table: Table, name: str | None) -> pl.Series | None:
+    position = locate([name], table.names, table.name)[0] if name else None
+    if position is None:
+        return None
+    texts = pl.concat([batch.texts.to_series() for batch in table.batches(texts=[position])])
+    # One blank turns a column of store numbers into floats, and store 7 into 7.0.
+    return tidy_keys(texts.str.strip_suffix(".0") if table.kinds[position] == "number" else texts)
+
+
+def _keys(
+    tables: Sequence[Table], days: Sequence[pl.Series], key: str, label: str | None = None
+) -> pl.DataFrame:
+    parts = [
+        pl.DataFrame({"day": dates, "key": _texts(table, key), "label": _texts(table, label), "table": index})
+        for index, (table, dates) in enumerate(zip(tables, days, strict=True))
+    ]
+    return pl.concat(parts, how="vertical_relaxed")
+
+
+def _is_label(keys: pl.DataFrame) -> bool:
+    """It tells a day's rows apart, and comes back on other days."""
+    pairs = keys.drop_nulls("key").select("table", "day", "key").n_unique()
+    alone = keys["day"].n_unique() == 1 and keys["key"].n_unique() > 1
+    return pairs >= 0.98 * keys.height and (alone or keys["key"].n_unique() <= 0.7 * pairs)
+
+
+def _is_group(keys: pl.DataFrame) -> bool:
+    """Its values occur side by side, unlike the names of months, and a label keeps its own."""
+    side_by_side = keys.select("day", "key").n_unique() > 1.5 * keys["day"].n_unique()
+    kept = keys.select("label", "key").n_unique() <= 1.2 * keys["label"].n_unique()
+    return side_by_side and (kept or keys["label"].null_count() == keys.height)

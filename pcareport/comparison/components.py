@@ -1,0 +1,198 @@
+"""The baseline's components, kept in last week's order and signs, and the weeks seen through them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+import polars as pl
+from msgspec import structs
+
+from pcareport import frames
+from pcareport.comparison.memory import Axis, Memory
+from pcareport.comparison.robust import mean, stacked
+from pcareport.comparison.window import Window
+from pcareport.fitting import FEWEST_ROWS, FEWEST_VARIABLES, select
+from pcareport.model import Model
+from pcareport.options import CompareOptions
+from pcareport.stats import blanks
+from pcareport.stats.arrays import EPSILON, Indices, Matrix, Vector
+from pcareport.stats.eigen import Decomposition, decompose
+from pcareport.stats.moments import summarize
+
+MOST_LEADERS = 3
+# As shares of the largest loading. The gap between them keeps a name from flickering.
+JOINS_NAME, LEAVES_NAME = 0.75, 0.5
+
+
+@dataclass(frozen=True, eq=False)
+class Components:
+    """Those kept, and at least two for the map. PC1 is last week's PC1, even if no longer the largest."""
+
+    variables: tuple[str, ...]
+    kept: int
+    names: tuple[str, ...]
+    """The user's names for the first components."""
+    leaders: tuple[tuple[str, ...], ...]
+    """The variables to name each component by."""
+    renamed: tuple[bool, ...]
+    eigenvalues: pl.DataFrame
+    """component, eigenvalue, proportion, kept."""
+    loadings: pl.DataFrame
+    trends: pl.DataFrame
+    """week (null without dates), position (from 0), group (null for all rows), rows, and the mean of each component."""
+    scores: pl.DataFrame
+    """period ("previous" or "current"), label, group, and each component."""
+    vectors: Matrix
+
+    def axes(self) -> tuple[Axis, ...]:
+        return tuple(
+            Axis(dict(zip(self.variables, vector.round(6).tolist(), strict=True)), leaders)
+            for vector, leaders in zip(self.vectors.T, self.leaders, strict=True)
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class WeekComponents:
+    """The week's own components, each matched to one of the baseline's and turned the same way."""
+
+    eigenvalues: pl.DataFrame
+    """component, baseline, week, baseline_proportion, week_proportion, congruence; null without a match."""
+    loadings: pl.DataFrame
+    """In the rows and columns of the baseline's loadings."""
+    angle: float | None
+    """The largest principal angle between the two kept subspaces, in degrees."""
+
+
+def describe(
+    window: Window, options: CompareOptions, previous: Memory | None, dated: bool
+) -> Components | None:
+    """The very first week, having no baseline, gives its own axes."""
+    panel = window.panel
+    baseline = slice(max(len(window.weeks) - 1, 1))
+    rows = panel.values[baseline][window.present[baseline]]
+    high = np.fmax.reduce(rows)
+    varies = high - np.fmin.reduce(rows) > 4 * EPSILON * np.abs(high)
+    if len(rows) < FEWEST_ROWS or varies.sum() < FEWEST_VARIABLES:
+        return None
+    names = tuple(name for name, used in zip(panel.variables, varies, strict=True) if used)
+    rows = rows[:, varies]
+    complete = rows[np.isfinite(rows).all(axis=1)]
+    if len(complete) < max(len(rows) / 2, FEWEST_ROWS) or not np.ptp(complete, axis=0).all():
+        complete = np.where(np.isnan(rows), mean(rows), rows)
+    pca = decompose(summarize(complete), options.method == "correlation", names)
+    kept = select(
+        pca, structs.replace(options, components=min(options.components or 0, pca.rank) or None)
+    ).kept
+    if previous and not options.components and abs(previous.kept - kept) == 1:
+        kept = min(max(previous.kept, 1), pca.rank)
+    shown = min(max(kept, 2), pca.rank)
+
+    axes = previous.axes[:shown] if previous else ()
+    earlier = np.array([[axis.vector.get(name, 0) for axis in axes] for name in names])
+    order, congruence = match(earlier, pca.vectors[:, : shown + 1])
+    order = np.concatenate([order, np.setdiff1d(np.arange(shown + 1), order)])[:shown]
+    signs = np.concatenate([np.where(congruence < 0, -1, 1), np.ones(shown - len(axes))])
+    aligned = replace(pca, values=pca.values[order], vectors=pca.vectors[:, order] * signs)
+    loadings = aligned.loadings(shown)
+    leaders = tuple(
+        _leaders(dict(zip(names, column, strict=True)), axes[at] if at < len(axes) else None)
+        for at, column in enumerate(loadings.T)
+    )
+    eigenvalues = pl.DataFrame(
+        {
+            "component": frames.component_keys(shown),
+            "eigenvalue": aligned.values,
+            "proportion": aligned.proportion,
+            "kept": np.arange(shown) < kept,
+        }
+    )
+    return Components(
+        names,
+        kept,
+        options.names[:shown],
+        leaders,
+        tuple(at < len(axes) and axes[at].leaders != leaders[at] for at in range(shown)),
+        eigenvalues,
+        frames.by_variable(names, loadings),
+        *_views(window, _scores(pca, shown, panel.values[..., varies], aligned.vectors), dated),
+        aligned.vectors,
+    )
+
+
+def set_against(baseline: Components, model: Model) -> WeekComponents | None:
+    shared = [name for name in baseline.variables if name in model.variables]
+    if len(shared) < FEWEST_VARIABLES:
+        return None
+    here, there = ([names.index(name) for name in shared] for names in (baseline.variables, model.variables))
+    pca, shown = model.pca, len(baseline.leaders)
+    order, congruence = match(baseline.vectors[here, : pca.rank], pca.vectors[there, : shown + 1])
+    loadings, columns = np.full(baseline.vectors.shape, np.nan), np.full((3, shown), np.nan)
+    loadings[here, : len(order)] = pca.loadings(shown + 1)[there][:, order] * np.where(congruence < 0, -1, 1)
+    columns[:, : len(order)] = pca.values[order], pca.proportion[order], np.minimum(np.abs(congruence), 1)
+    eigenvalues = baseline.eigenvalues.select(
+        "component", baseline="eigenvalue", baseline_proportion="proportion"
+    )
+    week = frames.labelled(None, frames.named(["week", "week_proportion", "congruence"], columns.T))
+    angle = None
+    if (k := baseline.kept) <= pca.rank and k < len(shared):
+        first, second = (
+            np.linalg.qr(axes)[0] for axes in (baseline.vectors[here, :k], pca.vectors[there, :k])
+        )
+        angle = float(np.degrees(np.arccos(min(np.linalg.svdvals(first.T @ second)[-1], 1))))
+    return WeekComponents(eigenvalues.hstack(week), frames.by_variable(baseline.variables, loadings), angle)
+
+
+def match(targets: Matrix, candidates: Matrix) -> tuple[Indices, Vector]:
+    """For each target column, its own candidate and their signed congruence, for the best total."""
+    lengths = np.outer(np.linalg.norm(targets, axis=0), np.linalg.norm(candidates, axis=0))
+    congruence = targets.T @ candidates / np.maximum(lengths, EPSILON)
+    order = np.abs(congruence).argmax(axis=1)
+    if len(set(order)) < len(order):
+        from scipy.optimize import linear_sum_assignment  # slow to import, and seldom needed
+
+        order = linear_sum_assignment(np.abs(congruence), maximize=True)[1]
+    return order, congruence[np.arange(len(order)), order]
+
+
+def _leaders(loadings: dict[str, float], earlier: Axis | None) -> tuple[str, ...]:
+    ranked: Sequence[str] = sorted(loadings, key=lambda name: (-round(abs(loadings[name]), 9), name))
+    largest = abs(loadings[ranked[0]])
+    if earlier and all(
+        loadings.get(name, 0) * np.sign(earlier.vector[name]) >= LEAVES_NAME * largest
+        for name in earlier.leaders
+    ):
+        return earlier.leaders
+    return tuple(name for name in ranked[:MOST_LEADERS] if abs(loadings[name]) >= JOINS_NAME * largest)
+
+
+def _scores(pca: Decomposition, k: int, cube: Matrix, vectors: Matrix) -> Matrix:
+    rows = stacked(cube)
+    some = np.isfinite(rows).any(axis=1)
+    scores = np.full((len(rows), k), np.nan)
+    scores[some] = pca.standardize(blanks.fill(pca, k, rows[some])) @ vectors
+    return scores.reshape(*cube.shape[:2], k)
+
+
+def _views(window: Window, scores: Matrix, dated: bool) -> tuple[pl.DataFrame, pl.DataFrame]:
+    panel, keys = window.panel, frames.component_keys(scores.shape[2])
+    week, row = np.nonzero(np.isfinite(scores[..., 0]))
+    last = len(window.weeks) - 1
+    rows = pl.DataFrame(
+        {
+            "position": week,
+            "label": pl.Series(
+                [label or None for label in panel.labels or ()] + [None], dtype=pl.String
+            ).gather(row if panel.labels else np.zeros_like(row)),
+            "group": pl.Series([*panel.groups, None], dtype=pl.String).gather(panel.group_of[row]),
+        }
+        | frames.named(keys, scores[week, row])
+    )
+    sets = [rows.with_columns(group=pl.lit(None, pl.String)), rows.drop_nulls("group")]
+    means = pl.concat(sets).group_by("group", "position").agg(pl.len().alias("rows"), pl.col(keys).mean())
+    means = means.sort("group", "position")
+    weeks = pl.Series("week", window.weeks if dated else [None] * len(window.weeks), pl.Date)
+    trends = means.select(weeks.gather(means["position"]), "position", "group", "rows", *keys)
+    period = pl.when(pl.col("position") == last).then(pl.lit("current")).otherwise(pl.lit("previous"))
+    return trends, rows.filter(pl.col("position") >= last - 1).select(
+        period.alias("period"), "label", "group", *keys
+    )
