@@ -41,12 +41,10 @@ def read_delimited(file: File, options: ReadOptions) -> Sheet:
     declared = re.match(r'(?i)"?sep=([^"\r\n])"?\W*$', top[0]) if top else None
     judged = top[max((options.header_row or 0) - 1, 0) : options.last_row]
     separator = separator or (declared[1] if declared else _find_separator(judged, file.name))
-    within(
-        max((line.count(separator) + 1 for line in top), default=0),
-        MOST_COLUMNS * (1 + 19 * (separator == " ")),
-        "columns",
-        file.name,
-    )
+    if separator != " ":
+        within(
+            max((line.count(separator) + 1 for line in top), default=0), MOST_COLUMNS, "columns", file.name
+        )
     lines = list(_split(top, separator, 1))
     if declared:
         lines[0] = Line(1, [top[0].strip()])

@@ -1,6 +1,8 @@
 """Tables whose columns are named and typed already: frames, arrays, Parquet, Arrow and JSON Lines."""
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import count
 from typing import Any
 
 import numpy as np
@@ -16,6 +18,7 @@ from pcareport.notes import Note, note
 from pcareport.options import ReadOptions
 
 BATCH_CELLS = 2_000_000
+SLICE_CELLS = 12_000_000
 
 
 class FrameTable(CellTable):
@@ -39,7 +42,7 @@ class FrameTable(CellTable):
             first = frame.head(HEAD_ROWS + 1).collect()
             if first.height <= HEAD_ROWS:
                 self._frame = first
-            counted = form == "Parquet" and first.height > HEAD_ROWS
+            counted = form in ("Parquet", "Arrow") and first.height > HEAD_ROWS
             self.expected_rows = frame.select(pl.len()).collect().item() if counted else None
         else:
             first = frame
@@ -61,10 +64,26 @@ class FrameTable(CellTable):
             yield Rows(self._frame, range(1, self._frame.height + 1))
             return
         columns, row = sorted(set(wanted)) or [0], 1
-        query = self._frame.select(pl.nth(columns))
-        for cells in query.collect_batches(chunk_size=max(BATCH_CELLS // max(len(columns), 16), 256)):
+        for cells in _stream(self._frame.select(pl.nth(columns)), max(len(columns), 16)):
             yield Rows(cells, range(row, row + cells.height))
             row += cells.height
+
+
+def _stream(query: pl.LazyFrame, width: int) -> Iterator[pl.DataFrame]:
+    """Left to itself, polars reads gigabytes ahead in a file with large row groups. So ask for slices."""
+    # A power of two, so that a slice does not straddle the row groups that pyarrow writes.
+    size = 1 << max(SLICE_CELLS // width, 256).bit_length() - 1
+    plan = query.slice(size, size).explain()
+    seeks = re.search(rf"(?s)(Parquet|Ipc) SCAN.*SLICE: [^\n]*offset: {size}\b", plan)
+    if not seeks or "SELECTION" in plan or plan.count(" SCAN ") > 1:
+        yield from query.collect_batches(chunk_size=max(BATCH_CELLS // width, 256))
+        return
+    for offset in count(0, size):
+        cells = query.slice(offset, size).collect()
+        if cells.height:
+            yield cells
+        if cells.height < size:
+            return
 
 
 def from_memory(source: Any, options: ReadOptions) -> FrameTable:

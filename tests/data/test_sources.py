@@ -10,6 +10,7 @@ import polars as pl
 import pyarrow as pa
 import pytest
 
+from pcareport.data import frames
 from pcareport.data.sources import open_table, read
 from pcareport.errors import DataError
 from pcareport.options import ReadOptions
@@ -135,6 +136,19 @@ def test_later_files_are_opened_as_the_pass_reaches_them(saved):
 def test_date_order_is_settled_across_files(saved):
     paths = [saved("day,x\n05/01/2026,1\n"), saved("day,x\n19/01/2026,2\n")]
     assert open_table(paths, ReadOptions()).dates(0).to_list() == [date(2026, 1, 5), date(2026, 1, 19)]
+
+
+@pytest.mark.parametrize("rows", [6144, 6145])
+@pytest.mark.parametrize("form", ["parquet", "ipc"])
+def test_scan_of_a_file_is_read_in_slices(tmp_path, monkeypatch, form, rows):
+    monkeypatch.setattr(frames, "SLICE_CELLS", 16 * 2048)
+    frame = pl.DataFrame({"x": range(rows)})
+    getattr(frame, f"write_{form}")(tmp_path / "x")
+    scan = getattr(pl, f"scan_{form}")(tmp_path / "x")
+    for source in (tmp_path / "x", scan):
+        assert next(open_table(source, ReadOptions()).batches([0])).numbers.height == 2048
+        assert read(source).equals(frame)
+    assert read(scan.filter(pl.col("x") > 7)).equals(frame[8:])
 
 
 def test_lazy_frame_streams_every_row():
