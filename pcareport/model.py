@@ -15,7 +15,7 @@ from pcareport.atomic import write_bytes
 from pcareport.data.blocks import matrix
 from pcareport.data.names import locate
 from pcareport.data.sources import Source, open_table
-from pcareport.data.table import Batch, Table
+from pcareport.data.table import Table
 from pcareport.errors import DataError, OptionError, quoted
 from pcareport.options import Method, ReadOptions, build
 from pcareport.stats import blanks, distances
@@ -140,9 +140,11 @@ class Model:
         """The variables in their own units, rebuilt from the columns PC1, PC2... that `scores` has."""
         if isinstance(scores, np.ndarray) and scores.ndim == 2:
             scores = pl.DataFrame(scores, frames.component_keys(scores.shape[1]), orient="row")
-        present = open_table(
-            scores.clear() if isinstance(scores, pl.LazyFrame) else scores, ReadOptions()
-        ).names
+        if isinstance(scores, pl.DataFrame | pl.LazyFrame):
+            present: Sequence[str] = scores.collect_schema().names()
+        else:
+            scores = open_table(scores, ReadOptions())
+            present = scores.names
         keys = frames.component_keys(self.pca.rank)
         keys = keys[: max([index + 1 for index, key in enumerate(keys) if key in present], default=1)]
         axes = self.pca.vectors[:, : len(keys)]
@@ -203,6 +205,8 @@ class Model:
         settings = build(ReadOptions, options)
 
         def eagerly(source: Source) -> pl.DataFrame:
+            if isinstance(source, pl.DataFrame) and source.is_empty():
+                return eagerly(source.clear(1)).clear()
             return pl.concat(self._stream(open_table(source, settings), needed, convert))
 
         if isinstance(data, pl.LazyFrame):
@@ -212,24 +216,14 @@ class Model:
 
     def _stream(self, table: Table, needed: Sequence[str], convert: Convert) -> Iterator[pl.DataFrame]:
         positions = _positions(table, needed)
-        label = [
-            p for p in locate([self.label] if self.label else [], table.names, table.name) if p is not None
-        ]
-
-        def converted(batch: Batch) -> pl.DataFrame:
-            rows = matrix(batch.numbers).reshape(-1, len(needed))
-            if np.isinf(rows).any():
-                rows = np.where(np.isinf(rows), np.nan, rows)
-            labels = batch.texts.to_series().alias(self.label) if label and self.label else None
-            return frames.labelled(labels, convert(rows))
-
-        any_rows = False
+        label = locate([self.label], table.names, table.name)[0] if self.label else None
         with sharing_cores(table):
-            for batch in table.batches(positions, label):
-                any_rows = True
-                yield converted(batch)
-        if not any_rows:
-            yield converted(table.head(positions, label))
+            for batch in table.batches(positions, [] if label is None else [label]):
+                rows = matrix(batch.numbers)
+                if np.isinf(rows).any():
+                    rows = np.where(np.isinf(rows), np.nan, rows)
+                labels = None if label is None else batch.texts.to_series().alias(self.label or "")
+                yield frames.labelled(labels, convert(rows))
 
 
 def _positions(table: Table, needed: Sequence[str]) -> list[int]:

@@ -14,11 +14,11 @@ from pcareport.stats import distances
 from pcareport.stats.arrays import Indices, Matrix, Vector
 from pcareport.stats.moments import Moments, Summary, accumulate, merge
 
-SAMPLE_ROWS = 10_000
+SAMPLE_ROWS = 5000
 SAMPLE_CELLS = 4_000_000
-RANKED_ROWS = 15
+RANKED_ROWS = 12
 END_ROWS = 3
-DESCRIBED_COMPONENTS = 12
+DESCRIBED_COMPONENTS = 8
 LISTED_ROWS = 100
 
 

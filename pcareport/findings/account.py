@@ -10,14 +10,18 @@ from pcareport.tally import FIRST_ROWS_NAMED, MOST_GROUPS
 
 IN_OTHER_USE = ("label", "group", "supplementary")
 NAMED_ON_PAGE_ONE, NAMED_IN_FULL = 3, 40
+ENCODINGS = {"utf-8-sig": "UTF-8", "cp932": "Shift_JIS (cp932)", "cp1252": "Windows-1252"}
 SEPARATORS = {",": "comma", ";": "semicolon", "tab": "tab", "space": "space"}
 
 
 def reading(notes: Sequence[Note]) -> list[Note]:
     """The reader's notes, each under the code of its sentence."""
+    semicolons = any(found.values.get("separator") == ";" for found in notes)
     several_files = any(found.code == "files" for found in notes)
     sentences = []
     for found in notes:
+        if found == note("decimal_mark", mark=".") and not semicolons:
+            continue  # goes without saying
         code, values = found.code, dict(found.values)
         if "line" in values:
             values["place"] = Note(
@@ -26,6 +30,7 @@ def reading(notes: Sequence[Note]) -> list[Note]:
         if code == "skipped_lines":
             code = f"skipped_{values['reason']}"
         elif code == "text_file":
+            values["encoding"] = ENCODINGS.get(values["encoding"], values["encoding"].upper())
             mark = values["separator"]
             values["separator"] = note(f"separator.{SEPARATORS.get(mark, 'other')}", mark=mark)
         elif code == "header" and values["count"] > 1:
@@ -75,14 +80,13 @@ def left_out(analysis: Analysis) -> list[Note]:
 
 def full_account(analysis: Analysis) -> list[Note]:
     fit, names = analysis.fit, analysis.table.names
-    notes = reading(analysis.table.notes())
-    notes.append(note("account.rows", read=fit.tally.rows, used=analysis.rows_used))
+    notes = [_count("rows", fit.tally.rows, analysis.rows_used)]
     notes += _blanks(analysis)
     if fit.tally.first_incomplete:
         rows = tuple(row + 1 for row in fit.tally.first_incomplete)
         code = "first_incomplete" if len(rows) < FIRST_ROWS_NAMED else "first_of_incomplete"
         notes.append(note(f"account.{code}", count=len(rows), rows=rows))
-    notes.append(note("account.columns", read=len(names), used=len(analysis.variables)))
+    notes.append(_count("columns", len(names), len(analysis.variables)))
     roles = fit.roles
     unused = [(names[p], why) for p, why in roles.excluded.items() if why not in ("label", "group")]
     for reason in by_reason(unused, NAMED_IN_FULL):
@@ -98,6 +102,10 @@ def full_account(analysis: Analysis) -> list[Note]:
         code = "too_many_groups" if fit.tally.too_many_groups else "one_group"
         notes.append(note(f"account.{code}", most=MOST_GROUPS))
     return notes
+
+
+def _count(what: str, read: int, used: int) -> Note:
+    return note(f"account.{'all_' * (read == used)}{what}", read=read, used=used)
 
 
 def _blanks(analysis: Analysis) -> list[Note]:

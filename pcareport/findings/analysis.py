@@ -19,6 +19,7 @@ class Findings:
     rotated: list[Meaning]
     highlights: list[Note]
     left_out: list[Note]
+    reading: list[Note]
     account: list[Note]
     rules: list[Note]
     poorly_described: Note
@@ -57,6 +58,7 @@ def find(analysis: Analysis) -> Findings:
         rotated=rotated,
         highlights=cautions[:2] + on_groups + cautions[2:] or [note("caution.none", count=model.k)],
         left_out=account.left_out(analysis),
+        reading=account.reading(analysis.table.notes()),
         account=account.full_account(analysis),
         rules=selection.discussion(model),
         poorly_described=trust.poorly_described(analysis) or note("communality.fine"),

@@ -16,7 +16,7 @@ NEAR_STRONGEST = 0.7
 WEAK_LOADING = 0.5
 OVERALL_SHARE = 0.75
 DRIVERS_QUOTED = 5
-GROUP_SHARE = 0.1
+GROUP_SHARE, GROUP_GAP = 0.1, 0.3
 SIGNIFICANT = 0.05
 
 
@@ -95,24 +95,26 @@ def paragraph(analysis: Analysis, index: int) -> tuple[Note, ...]:
         )
     notes.append(note("meaning.average", values=readings(pca.mean)))
 
-    groups = analysis.groups
-    if (
-        groups
-        and (test := groups.by_component[index])
-        and test.p_value < SIGNIFICANT
-        and 1 - test.value >= GROUP_SHARE
-    ):
+    if (groups := analysis.groups) and (test := groups.by_component[index]):
         order = np.argsort([cloud.centre[index] for cloud in groups.on_scores])
         top, bottom = order[-1], order[0]
-        notes.append(
-            note(
-                "meaning.groups",
-                top=groups.levels[top],
-                bottom=groups.levels[bottom],
-                top_values=readings(groups.means[top]),
-                bottom_values=readings(groups.means[bottom]),
-            )
+        # The values that are quoted must bear the difference out.
+        gap = (
+            (groups.means[top] - groups.means[bottom])[shown[0]]
+            / pca.sd[shown[0]]
+            * np.sign(loadings[shown[0]])
         )
+        if (
+            test.p_value < SIGNIFICANT / analysis.model.k
+            and 1 - test.value >= GROUP_SHARE
+            and gap >= GROUP_GAP
+        ):
+            ends = {"top": groups.levels[top], "bottom": groups.levels[bottom]}
+            values = {
+                "top_values": readings(groups.means[top]),
+                "bottom_values": readings(groups.means[bottom]),
+            }
+            notes.append(note("meaning.groups", **ends, **values))
     related = [
         note("meaning.driver", variable=name, loading=r)
         for name, r in analysis.supplementary.select("variable", f"PC{index + 1}").rows()

@@ -9,7 +9,7 @@ NEAR_CUMULATIVE = 0.02
 
 def headline(model: Model, above_chance: int) -> Note:
     code = "headline.keep" if above_chance else "headline.noise"
-    return note(code, count=model.k, variables=model.pca.width, share=model.pca.cumulative[model.k - 1])
+    return note(code, count=model.k, share=model.pca.cumulative[model.k - 1])
 
 
 def reason(model: Model, above_chance: int) -> Note:

@@ -30,7 +30,10 @@ class Content(ABC):
     all_sections: ClassVar[tuple[str, ...]]
 
     def __post_init__(self) -> None:
+        # Refused now, before anything is written.
         resources.user_folder(self.options.templates)
+        if self.options.fonts:
+            _ = self.fonts
         if foreign := [name for name in self.options.sections if name not in self.all_sections]:
             raise OptionError(
                 f'This report has no section "{foreign[0]}". Choose from {quoted(self.all_sections)}.'

@@ -58,6 +58,8 @@ def percent(fraction: float, threshold: float = 1, decimals: int = 1) -> str:
     decimals = places_apart(100 * fraction, 100 * threshold, decimals)
     if fraction < 1 - 1e-6:
         decimals = places_apart(100 * fraction, 100, decimals)
+    if fraction > 0 and not round(100 * fraction, decimals):
+        return f"<{10**-decimals:g}%"
     return f"{fixed(100 * fraction, decimals)}%"
 
 

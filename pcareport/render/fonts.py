@@ -47,7 +47,8 @@ class Face:
         wanted = uharfbuzz.SubsetInput()
         if not (codes := {ord(character) for character in characters if self.advance(character) is not None}):
             return ""
-        wanted.unicode_set.update(codes)
+        # Pango sets a space in the font of the text around it, and draws a box if that has none.
+        wanted.unicode_set.update(codes | {ord(" ")})
         wanted.flags = uharfbuzz.SubsetFlags.NO_HINTING | uharfbuzz.SubsetFlags.NOTDEF_OUTLINE
         source = data_uri(uharfbuzz.subset(_open(self.path).face, wanted).blob.data, "font/ttf")
         return f'@font-face{{font-family:"{self.family}";font-weight:{self.weight};src:url({source})}}'
@@ -92,7 +93,7 @@ class Fonts:
         ]
 
     def lacking(self, characters: Iterable[str]) -> set[str]:
-        visible = (c for c in characters if unicodedata.category(c)[0] not in "CZ")
+        visible = (c for c in characters if unicodedata.category(c) not in ("Cc", "Cf", "Zs"))
         return {character for character in visible if self._find(character)[0] is None}
 
     def rules(self, characters: set[str]) -> str:

@@ -2,9 +2,10 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, replace
 
 import numpy as np
+from markupsafe import Markup
 
 from pcareport.render import digits
 from pcareport.render.fonts import Fonts
@@ -12,8 +13,10 @@ from pcareport.render.plot import FULL
 from pcareport.render.words import clip
 
 SIZE = 7.8
-PADDING = 9.0
-NARROWEST_TEXT, WIDEST_TEXT = 62.0, 260.0
+PADDING, INDENT = 9.0, 5.0
+NARROWEST_TEXT, WIDEST_TEXT = 72.0, 260.0
+# A table of few columns stays narrow, so that the eye can follow a row.
+MOST_SLACK = 48.0
 LONGEST_CELL = 70
 HEAT_STEPS = 5
 
@@ -34,10 +37,11 @@ class Grid:
     columns: Sequence[Column]
     widths: Sequence[float]
     """In percent."""
+    width: float
     least_width: float
     """In points; a narrower screen scrolls the table."""
     size: float
-    row_classes: Sequence[str] = field(default=())
+    row_classes: Sequence[str] = ()
 
     @property
     def height(self) -> int:
@@ -82,26 +86,39 @@ def lay_out(
     is_text = np.array([column.kind == "text" for column in columns])
     wanted = np.array([_wanted(fonts, column) for column in columns])
     least = np.where(is_text, np.minimum(wanted, NARROWEST_TEXT), wanted)
+    # Figures read best in columns of one width.
+    even = np.where(is_text, wanted, np.maximum(wanted, np.quantile(wanted[~is_text], 0.75, method="lower")))
     if wanted.sum() <= room:
-        takers = ~is_text if not is_text.all() else is_text
-        widths = wanted + (room - wanted.sum()) * np.where(takers, 1, 0.5) / np.where(takers, 1, 0.5).sum()
+        wanted = even if even.sum() <= room else wanted
+        takers = np.where(is_text, 0.5, 1)
+        widths = wanted + takers * min((room - wanted.sum()) / takers.sum(), MOST_SLACK)
     else:
         slack = wanted - least
         widths = least + slack * max(room - least.sum(), 0) / max(slack.sum(), 1)
+    columns = [_within(fonts, column, width) for column, width in zip(columns, widths, strict=True)]
     size = SIZE * min(1, room / widths.sum())
     shares = widths / widths.sum()
-    least_width = min(float((least / shares).max()), room)
-    return Grid(columns, (100 * shares).round(2).tolist(), round(least_width), round(size, 1), row_classes)
+    width, least_width = round(min(widths.sum(), room)), round(min((least / shares).max(), room))
+    return Grid(columns, (100 * shares).round(2).tolist(), width, least_width, round(size, 1), row_classes)
+
+
+def _within(fonts: Fonts, column: Column, width: float) -> Column:
+    """Users' names are cut to two lines, or a table of long ones would fill pages."""
+    if column.kind != "text":
+        return column
+    room = 1.7 * (width - PADDING)
+    cells = [cell if isinstance(cell, Markup) else fonts.fitted(cell, SIZE, room) for cell in column.cells]
+    return replace(column, cells=cells)
 
 
 def _wanted(fonts: Fonts, column: Column) -> float:
     longest = max((fonts.width(_visible(cell), SIZE) for cell in column.cells), default=0)
-    # A title may wrap between words; a Japanese one, which has none, onto two lines.
-    title = _visible(column.title)
-    word = max((fonts.width(part, SIZE) for part in title.split()), default=0)
-    heading = min(word if len(title) < 7 or title.isascii() else word * 0.6, 75)
-    return PADDING + max(min(longest, WIDEST_TEXT), heading * 1.05)
+    # A title may wrap at its spaces.
+    heading = max((fonts.width(word, SIZE) for word in _visible(column.title).split(" ")), default=0)
+    return (
+        PADDING + (INDENT if column.kind == "text" else 0) + max(min(longest, WIDEST_TEXT), min(heading, 75))
+    )
 
 
 def _visible(cell: str) -> str:
-    return re.sub(r"<[^>]*>", "", cell) if hasattr(cell, "__html__") else cell
+    return re.sub(r"<[^>]*>", "", cell) if isinstance(cell, Markup) else cell

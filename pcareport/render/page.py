@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Callable
+from html import unescape
 from typing import Any
 
 from markupsafe import Markup
@@ -80,4 +81,4 @@ class Page:
 
     def html(self) -> str:
         body = self.body()
-        return self.content.fill("page.html", body=body, styles=self.styles(set(body)))
+        return self.content.fill("page.html", body=body, styles=self.styles(set(unescape(body))))

@@ -1,30 +1,20 @@
 """Printing a page with WeasyPrint."""
 
 import logging
-import platform
 import warnings
-from collections.abc import Iterator
-from contextlib import contextmanager, redirect_stdout
-from io import StringIO
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any
 
-from pcareport.errors import OptionError, PangoMissing
+from pcareport.errors import OptionError
 from pcareport.render.content import Content
 from pcareport.render.fonts import FontWarning
 from pcareport.render.page import Page
+from pcareport.render.pango import load_weasyprint
 
 POINTS_PER_PIXEL = 0.75
 SHORTEST_KEY_PLOT, TALLEST_KEY_PLOT = 165, 370
 MOST_BREVITY = 4
-PANGO_COMMANDS = {
-    "Darwin": "brew install pango",
-    "Windows": "install MSYS2, then in its shell: pacman -S mingw-w64-x86_64-pango",
-    "debian": "sudo apt-get install libpango-1.0-0 libpangoft2-1.0-0 libharfbuzz-subset0",
-    "fedora": "sudo dnf install pango",
-    "suse": "sudo zypper install pango",
-    "arch": "sudo pacman -S pango",
-    "alpine": "sudo apk add pango harfbuzz-subset",
-}
 
 
 def to_pdf(content: Content) -> bytes:
@@ -32,37 +22,25 @@ def to_pdf(content: Content) -> bytes:
     fetcher = weasyprint.URLFetcher(allowed_protocols={"data"}, fail_on_errors=True)
 
     def lay_out(html: str) -> Any:
-        try:
-            return weasyprint.HTML(string=html, url_fetcher=fetcher).render()
-        except weasyprint.urls.FatalURLFetchingError as error:
-            raise OptionError(
-                f"A template refers to a file or address ({error}), and a report opens none. "
-                "Put the file in the templates folder and use embed('name')."
-            ) from None
+        return weasyprint.HTML(string=html, url_fetcher=fetcher).render()
 
-    page = Page(content, printed=True)
-    if "summary" in content.sections:
-        page = _fit_page_one(content, lay_out)
-    html = page.html()
-    lacking = content.fonts.lacking(set(html))
-    with _warning_of_missing_glyphs(lacking):
-        # The embedded fonts are subsets already; one from the system is not.
-        return bytes(lay_out(html).write_pdf(zoom=page.zoom, full_fonts=not lacking))
-
-
-def load_weasyprint() -> Any:
     try:
-        with redirect_stdout(StringIO()):  # its own advice, printed when Pango is missing
-            import weasyprint
-    except OSError as error:
-        raise PangoMissing(
-            f"Writing a PDF needs the Pango library, which is not installed. {_pango_advice()}. "
-            "HTML, Excel and JSON work without it."
-        ) from error
-    return weasyprint
+        page = (
+            _fit_page_one(content, lay_out) if "summary" in content.sections else Page(content, printed=True)
+        )
+        html = page.html()
+        lacking = content.fonts.lacking(set(html))
+        with _warning_of_missing_glyphs(lacking):
+            # The embedded fonts are subsets already; one from the system is not.
+            return bytes(lay_out(html).write_pdf(zoom=page.zoom, full_fonts=not lacking))
+    except weasyprint.urls.FatalURLFetchingError as error:
+        raise OptionError(
+            f"A template refers to a file or address ({error}), and a report opens none. "
+            "Put the file in the templates folder and use embed('name')."
+        ) from None
 
 
-def _fit_page_one(content: Content, lay_out: Any) -> Page:
+def _fit_page_one(content: Content, lay_out: Callable[[str], Any]) -> Page:
     """Lay out page one without its plot, shorten it until a plot fits, and give the plot the room left."""
     for brevity in range(MOST_BREVITY + 1):
         trial = Page(content, printed=True, key_height=None, brevity=brevity)
@@ -97,12 +75,3 @@ def _warning_of_missing_glyphs(lacking: set[str]) -> Iterator[None]:
             FontWarning,
             stacklevel=5,
         )
-
-
-def _pango_advice() -> str:
-    systems = [platform.system()]
-    if systems == ["Linux"]:
-        release = platform.freedesktop_os_release()
-        systems = [release["ID"], *release.get("ID_LIKE", "").split()]
-    command = next((PANGO_COMMANDS[system] for system in systems if system in PANGO_COMMANDS), None)
-    return f"To get it: {command}" if command else "Install your system's pango package"

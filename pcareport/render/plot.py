@@ -64,7 +64,7 @@ def padded(values: ArrayLike, share: float = 0.08) -> Span:
 
 
 def round_ticks(span: Span, length: float, whole: bool = False) -> Ticks:
-    locator = MaxNLocator(max(int(length / 42), 3), steps=[1, 2, 5, 10], integer=whole)
+    locator = MaxNLocator(max(int(length / 36), 5), steps=[1, 2, 5, 10], integer=whole)
     ticks = np.asarray(locator.tick_values(*span))
     step = ticks[1] - ticks[0]
     return [(tick, digits.to_scale(tick, step * 1.01, 1)) for tick in ticks if span[0] <= tick <= span[1]]
@@ -123,14 +123,15 @@ class Plot:
             Polygon(corners, facecolor=color, alpha=alpha, linewidth=0, transform=self._transform)
         )
 
-    def points(self, points: ArrayLike, among: int = 0, **style: Any) -> None:
+    def points(self, points: ArrayLike, among: int = 0, avoid: bool = True, **style: Any) -> None:
         """`among` is how many points the whole plot has, which sets their size."""
         placed = self._place(points)
         crowded = among > MOST_VECTOR_POINTS
         size = 2.2 if crowded else 3.3 if among > 150 else 4.2
         look = {"marker": "o", "color": BLUE, "markersize": size, "alpha": 0.45 if crowded else None} | style
         self._draw(placed, linestyle="none", rasterized=crowded, **look)
-        self._dots = np.vstack([self._dots, placed[:: 1 + among // MOST_VECTOR_POINTS]])
+        if avoid:
+            self._dots = np.vstack([self._dots, placed[:: 1 + among // MOST_VECTOR_POINTS]])
 
     def arrows(self, tips: Matrix, tails: Matrix | None = None, avoid: bool = True, **style: Any) -> None:
         ends = self._place(tips)
@@ -161,7 +162,7 @@ class Plot:
             self._write(shown, box[0], box[1] + 1.4, SMALL, color)
             nearest = np.clip(anchor, box[:2], box[2:])
             if np.hypot(*(nearest - anchor)) > 6.5:
-                self._draw(np.array([anchor, nearest]), color=RULE, linewidth=0.4)
+                self._draw(np.array([anchor, nearest]), color=GREY, linewidth=0.35)
                 self._strokes = np.vstack([self._strokes, [*anchor, *nearest]])
 
     def _place(self, points: ArrayLike) -> Matrix:

@@ -119,10 +119,15 @@ class Words:
             return self._joined(self.catalogue["format.between_clauses"], items)
         comma = self.catalogue["format.between_names" if kind == "name" else "format.between_items"]
         if count > most + 1:  # "and 1 more" would be no shorter than its name
-            return self("format.more", items=_Filled(self._joined(comma, items[:most])), more=count - most)
+            return self(
+                "format.more",
+                items=_Filled(self._joined(comma, items[:most])),
+                more=count - most,
+                count=count,
+            )
         if count < 2:
             return self._joined("", items)
-        code = "format.names" if kind == "name" else "format.series"
+        code = "format.pair" if count == 2 else "format.names" if kind == "name" else "format.series"
         return self(code, items=_Filled(self._joined(comma, items[:-1])), last=_Filled(items[-1]))
 
     def _name(self, text: str, kind: str) -> str:

@@ -34,7 +34,7 @@ class Equation:
 def equations(analysis: Analysis) -> list[Equation]:
     pca, in_units = analysis.model.pca, analysis.equations
     # Far from zero, the terms all but cancel the intercept, and four digits would leave nothing.
-    places = min(4 + max(digits.magnitude(float(np.abs(pca.mean / pca.sd).max())), 0), 15)
+    places = min(3 + max(digits.magnitude(float(np.abs(pca.mean / pca.sd).max())), 1), 15)
     written = []
     for m in range(min(analysis.model.k, MOST_EQUATIONS)):
         key, weights = f"PC{m + 1}", pca.vectors[:, m]

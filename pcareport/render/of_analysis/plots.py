@@ -19,6 +19,7 @@ from pcareport.render.plot import (
     GREY,
     HALF,
     INK,
+    MOST_VECTOR_POINTS,
     RED,
     RULE,
     Plot,
@@ -28,11 +29,14 @@ from pcareport.render.plot import (
     series,
 )
 from pcareport.render.words import Words
-from pcareport.stats.arrays import Matrix
+from pcareport.stats.arrays import Indices, Matrix
 from pcareport.stats.groups import ellipse
 
 MOST_COLOURED_GROUPS = 10
-MOST_ARROWS = 14
+FEWEST_ARROWS, MOST_ARROWS = 10, 14
+SHORTEST_ARROW = 0.35
+SECTORS = 16
+MOST_STRETCH = 2
 FEWEST_SCREE_COMPONENTS = 15
 FEWEST_FOR_ELLIPSE = 4
 # A label to about this many square points of plot keeps it readable.
@@ -51,6 +55,16 @@ def axis_title(words: Words, components: list[Meaning], index: int, named: bool)
 def plane(values: Matrix, x: int, y: int) -> Matrix:
     """Two columns. Data of rank one has no second, and lies along the first."""
     return np.column_stack([values[:, x], values[:, y] if y < values.shape[1] else np.zeros(len(values))])
+
+
+def _longest(tips: Matrix) -> Indices:
+    """The variables that get arrows: among many, the longest in each direction, and no short ones."""
+    lengths = np.hypot(*tips.T)
+    order = np.argsort(-lengths, kind="stable")
+    if len(order) > MOST_ARROWS:
+        sectors = (np.arctan2(*tips[order].T) / (2 * np.pi) * SECTORS).round() % SECTORS
+        order = order[np.union1d(np.unique(sectors, return_index=True)[1], range(3))][:MOST_ARROWS]
+    return order[(lengths[order] >= SHORTEST_ARROW) | (np.arange(len(order)) < FEWEST_ARROWS)]
 
 
 @dataclass(frozen=True)
@@ -75,8 +89,8 @@ class AnalysisPlots:
     @property
     def circle_guide(self) -> list[Note]:
         notes = [note("guide.circle")]
-        if len(self.analysis.variables) > MOST_ARROWS:
-            notes.append(note("guide.some_arrows", shown=MOST_ARROWS))
+        if any(len(_longest(plane(self._loadings, *axes))) < len(self._loadings) for axes in self.planes):
+            notes.append(note("guide.some_arrows"))
         if self.analysis.supplementary.height:
             notes.append(note("guide.supplementary"))
         return notes
@@ -101,17 +115,16 @@ class AnalysisPlots:
         return plot
 
     def scores(self, x: int, y: int) -> Plot:
-        plot, points = self._score_map(x, y, (HALF, 222), named=False)
+        plot, points = self._score_map(x, y, (HALF, 206), named=False)
         self._name_rows(plot, points, 10)
         return plot
 
     def biplot(self, width: float = FULL, height: float = 270) -> Plot:
         loadings = plane(self._loadings, 0, 1)
-        strongest = np.argsort(-(loadings**2).sum(axis=1), kind="stable")[:MOST_ARROWS]
-        # Each axis is stretched by its own spread, so that the arrows keep the directions of the loading plot.
-        spread = plane(np.sqrt(self.analysis.model.pca.values)[None], 0, 1)
-        tips = loadings[strongest] * spread * 2.4
-        plot, points = self._score_map(0, 1, (width, height), named=False, reach=tips * 1.15, outlines=False)
+        strongest = _longest(loadings)
+        reach = np.quantile(np.hypot(*plane(self.analysis.project(self._rows), 0, 1).T), 0.97)
+        tips = loadings[strongest] * reach
+        plot, points = self._score_map(0, 1, (width, height), named=False, tips=tips)
         plot.arrows(tips)
         plot.labels(tips, [self.analysis.variables[i] for i in strongest], RED, insist=True)
         self._name_rows(plot, points, 8)
@@ -121,13 +134,12 @@ class AnalysisPlots:
         tips = plane(self._loadings, x, y)
         ticks = [(value, self.words.value(value, "")) for value in (-1.0, -0.5, 0.0, 0.5, 1.0)]
         span = (-1.12, 1.12)
-        plot = Plot(self.fonts, (HALF, 222), self._titles(x, y, False), (span, span), (), ticks, ticks, True)
+        plot = Plot(self.fonts, (HALF, 206), self._titles(x, y, False), (span, span), (), ticks, ticks, True)
         plot.rule(0, 0)
         angles = np.linspace(0, 2 * np.pi, 73)
         plot.line(np.column_stack([np.cos(angles), np.sin(angles)]), color=RULE, linewidth=0.7)
-        order = np.argsort(-(tips**2).sum(axis=1), kind="stable")
-        strongest, rest = order[:MOST_ARROWS], order[MOST_ARROWS:]
-        plot.points(tips[rest], among=max(len(rest), 151), color=RULE)
+        strongest = _longest(tips)
+        plot.points(np.delete(tips, strongest, axis=0), among=max(len(tips), 151), avoid=False, color=RULE)
         plot.arrows(tips[strongest], color=BLUE)
         extra = self.analysis.supplementary.drop_nulls().head(MOST_ARROWS)
         extra_tips = plane(extra.drop("variable").to_numpy(), x, y)
@@ -209,7 +221,7 @@ class AnalysisPlots:
 
     def _by_component(self, title: str, top: float, legend: list[tuple[str, Style]]) -> Plot:
         span = (0.5, self._scree_length + 0.5)
-        ticks = round_ticks(span, 42 * (15 if self._scree_length <= 15 else 7), whole=True)
+        ticks = round_ticks(span, 36 * (15 if self._scree_length <= 15 else 7), whole=True)
         return Plot(
             self.fonts, (HALF, 170), (self.words("plot.component"), title), (span, (0, top)), legend, ticks
         )
@@ -231,8 +243,7 @@ class AnalysisPlots:
         y: int,
         size: tuple[float, float],
         named: bool,
-        reach: Matrix | None = None,
-        outlines: bool = True,
+        tips: Matrix | None = None,
     ) -> tuple[Plot, Matrix]:
         groups, rows = self.analysis.groups, self._rows
         points = plane(self.analysis.project(rows), x, y)
@@ -245,14 +256,15 @@ class AnalysisPlots:
         legend = [(groups.levels[code], series(index)) for index, code in enumerate(coloured) if groups]
         if groups and others.any():
             legend.append((self.words("plot.other_groups"), {"color": RULE, "marker": "o"}))
-        flat = [clouds[code].along(x, y) for code in coloured if outlines and y < self.analysis.plotted]
+        flat = [clouds[code].along(x, y) for code in coloured if tips is None and y < self.analysis.plotted]
         rings = {
             i: ellipse(c.centre, c.covariance) for i, c in enumerate(flat) if c.count >= FEWEST_FOR_ELLIPSE
         }
-        extent = np.vstack([points, *rings.values(), *([] if reach is None else [reach])])
-        plot = Plot(
-            self.fonts, size, self._titles(x, y, named), (padded(extent[:, 0]), padded(extent[:, 1])), legend
-        )
+        extent = np.vstack([points, *rings.values(), *([] if tips is None else [tips * 1.1])])
+        # A component that explains next to nothing must not be stretched to look as large as the other.
+        least = np.ptp(extent[:, 0]) * size[1] / size[0] / (2 * MOST_STRETCH)
+        spans = padded(extent[:, 0]), padded([*extent[:, 1], -least, least])
+        plot = Plot(self.fonts, size, self._titles(x, y, named), spans, legend, same_scale=tips is not None)
         plot.rule(0, 0)
         for index, ring in rings.items():
             plot.area(ring, series(index)["color"], alpha=0.06)
@@ -272,4 +284,6 @@ class AnalysisPlots:
             most = min(most, 12)
         spread = np.maximum(points.std(axis=0), 1e-300)
         outermost = np.argsort(-((points / spread) ** 2).sum(axis=1), kind="stable")[:most]
+        if len(points) > MOST_VECTOR_POINTS:
+            plot.points(points[outermost], color=INK, markersize=2.6)
         plot.labels(points[outermost], [labels[index] for index in outermost])

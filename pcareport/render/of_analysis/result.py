@@ -30,7 +30,7 @@ def as_json(analysis: Analysis, findings: Findings, words: Words) -> dict[str, A
         "label": model.label,
         "group": analysis.groups and analysis.groups.column,
         "excluded_columns": analysis.excluded_columns.to_dicts(),
-        "notes": [words(found) for found in findings.account],
+        "notes": [words(found) for found in findings.reading + findings.account],
         "missing_cells": analysis.fit.tally.blanks,
         "means": pca.mean,
         "sds": pca.sd,

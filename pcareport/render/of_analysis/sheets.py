@@ -43,7 +43,7 @@ def _summary(book: Book, analysis: Analysis, findings: Findings) -> None:
             (words("heading.highlights"), findings.highlights),
             (words("heading.adequacy"), findings.adequacy),
             (words("section.groups"), findings.groups + findings.nearness),
-            (words("heading.account"), findings.account),
+            (words("heading.account"), findings.reading + findings.account),
         ],
     )
 

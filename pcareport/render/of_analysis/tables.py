@@ -18,7 +18,7 @@ from pcareport.render.words import Words, clip
 from pcareport.stats.arrays import Indices, Matrix, Vector
 
 MOST_VARIABLES = 26
-MOST_CORRELATED = 14
+MOST_CORRELATED = 13
 MOST_EIGENVALUES = 20
 MOST_COMPONENTS = 10
 BLOCK = 5
@@ -42,16 +42,18 @@ class AnalysisTables:
     @property
     def blocks(self) -> list[range]:
         """The kept components, as many to a table as fit the page."""
-        stop = min(self.analysis.model.k, MOST_COMPONENTS)
+        every_variable = len(self.shown) == len(self.analysis.variables)
+        stop = min(self.analysis.model.k, MOST_COMPONENTS if every_variable else BLOCK)
         return [range(start, min(start + BLOCK, stop)) for start in range(0, stop, BLOCK)]
 
     def summary(self) -> Grid:
         summary = self.analysis.summary[self.shown]
         columns = [self._variables()]
+        spreads = summary["sd"].to_numpy()
+        if spreads.max() < 10 * spreads.min():  # alike enough to share their decimals
+            spreads = np.full_like(spreads, spreads.max())
         for key in ("mean", "sd", "minimum", "maximum"):
-            cells = [
-                digits.to_scale(value, sd) for value, sd in zip(summary[key], summary["sd"], strict=True)
-            ]
+            cells = [digits.to_scale(value, sd) for value, sd in zip(summary[key], spreads, strict=True)]
             columns.append(Column(self._title(key), digits.align_points(cells)))
         if summary["missing"].sum():
             columns.append(numbers(self._title("missing"), summary["missing"], 0))
@@ -168,7 +170,12 @@ class AnalysisTables:
             ]
         columns.append(numbers(self._title("cos2"), measured["cos2_PC1"], 2, self._title("on_first")))
         columns.append(
-            numbers(self._title("contribution"), measured["contribution_PC1"], 1, self._title("on_first"))
+            numbers(
+                self._title("contribution"),
+                measured["contribution_PC1"],
+                max(digits.magnitude(n) - 1, 1),
+                self._title("on_first"),
+            )
         )
         return self._grid(columns, ["gap" * bool(gap) for gap in np.diff(ranks, prepend=-1) > 1])
 

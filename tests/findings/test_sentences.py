@@ -1,0 +1,95 @@
+"""What page one and the sections say, on tables whose story is known."""
+
+import html
+import re
+
+import numpy as np
+import polars as pl
+import pytest
+
+import pcareport
+
+
+@pytest.fixture
+def said():
+    def text(data, **options):
+        page = pcareport.Report(pcareport.analyze(data, **options)).to_html().partition("<body>")[2]
+        first, _, rest = html.unescape(re.sub(r"<svg.*?</svg>|<[^>]+>", "", page, flags=re.S)).partition(
+            "Contents"
+        )
+        return " ".join(first.split()), " ".join(rest.split())
+
+    return text
+
+
+def test_page_one_says_that_noise_is_noise(said):
+    first, rest = said(np.random.default_rng(0).normal(size=(40, 12)))
+    assert "No component stands out from chance" in first
+    assert "No. The correlations are no stronger" in rest
+
+
+def test_usarrests(said, fixtures):
+    first, rest = said(fixtures / "r/usarrests.csv", names=["Violent crime"])
+    assert "Keep 2 components: they explain 86.8% of all the variation." in first
+    assert "PC1 Violent crime" in first
+    assert "UrbanPop versus Murder" in first
+    assert "PC2 narrowly misses the size rule, at 0.990" in rest
+    assert "highest scores belong to Florida, Nevada and California; Florida has Assault at 335" in rest
+
+
+def test_page_one_warns_when_one_unit_dominates(said, fixtures):
+    assert (
+        "Assault alone holds 95.6% of all the variance"
+        in said(fixtures / "r/usarrests.csv", method="covariance")[0]
+    )
+
+
+def test_iris_groups(said, fixtures):
+    first, rest = said(fixtures / "r/iris.csv")
+    assert "differ clearly, above all on PC1, where virginica is highest and setosa lowest" in first
+    assert "Wilks' lambda is 0.0234, with F(8, 288) = 199.15 and p < 0.001" in rest
+    assert "3 of the 150 rows judged lie nearer another group" in rest
+
+
+def test_random_and_small_groups_are_called_so(said, themed):
+    first, rest = said(themed().with_columns(team=pl.Series(["a", "b"] * 28 + ["tiny"] * 4)))
+    assert "differ no more than chance could explain" in first
+    assert "tiny is too small for Mahalanobis distances: a group needs at least 8 rows" in rest
+
+
+def test_page_one_counts_dropped_rows_and_filled_cells(said, fixtures):
+    assert (
+        "42 of the 153 rows were left out for missing values in Ozone and Solar.R"
+        in said(fixtures / "r/airquality.csv")[0]
+    )
+    assert (
+        "44 missing cells (7.2% of all) were filled in"
+        in said(fixtures / "r/airquality.csv", missing="impute")[0]
+    )
+
+
+def test_page_one_places_a_stray_word_and_a_total_row(said, tmp_path):
+    (tmp_path / "t.csv").write_text(
+        "shop,a,b,set\nw,1,5,1\nx,4,3,1\ny,closed,9,1\nz,2,8,1\nq,7,1,1\nTotal,14,26,5\n"
+    )
+    first, _ = said(tmp_path / "t.csv")
+    assert "“closed” in a, on line 4, is not a number" in first
+    assert "The summary row “Total” on line 7 was left out" in first
+    assert "set (the same in every analysed row)" in first
+
+
+def test_close_eigenvalues_and_badly_described_variables_are_pointed_out(said):
+    first, second, alone = np.linalg.qr(np.random.default_rng(0).normal(size=(200, 3)))[0].T
+    noise = np.random.default_rng(1).normal(size=(4, 200)) * 0.01
+    table = pl.DataFrame(
+        {
+            "a": first + noise[0],
+            "b": first + noise[1],
+            "c": second + noise[2],
+            "d": second + noise[3],
+            "e": alone,
+        }
+    )
+    page_one, _ = said(table, components=2)
+    assert "PC1 and PC2 are too alike in size to tell apart" in page_one
+    assert "miss more than half of the variation in e" in page_one
