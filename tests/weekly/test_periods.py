@@ -1,0 +1,68 @@
+from datetime import UTC, date, datetime, timedelta
+
+import pytest
+
+from pcareport.errors import DataError, OptionError
+from pcareport.weekly import periods
+from pcareport.weekly.job import load_job
+
+MONDAYS = [date(2026, 1, 5) + timedelta(weeks=week) for week in range(16)]
+
+
+@pytest.mark.parametrize(
+    ("today", "start", "week"),
+    [
+        ("2027-01-04", "monday", "2026-12-28"),
+        ("2027-01-03", "monday", "2026-12-21"),
+        ("2027-01-03", "sunday", "2026-12-27"),
+        ("2027-01-02", "sunday", "2026-12-20"),
+    ],
+)
+def test_a_week_is_complete_once_the_next_has_begun(write_job, today, start, week):
+    job = load_job(write_job(week_start=start))
+    assert periods.last_complete(date.fromisoformat(today), job).isoformat() == week
+
+
+@pytest.mark.parametrize(("zone", "day"), [("Asia/Tokyo", 4), ("America/New_York", 3)])
+def test_monday_begins_in_the_jobs_time_zone(write_job, monkeypatch, zone, day):
+    class Clock:
+        now = datetime(2027, 1, 3, 21, tzinfo=UTC).astimezone
+
+    monkeypatch.setattr(periods, "datetime", Clock)
+    assert periods.today(load_job(write_job(timezone=zone))) == date(2027, 1, day)
+
+
+@pytest.mark.parametrize("typed", ["2026-W53", "2027-01-03", "2027年1月1日", "31/12/2026", "20261228"])
+def test_any_date_names_its_week(write_job, typed):
+    assert periods.named(typed, load_job(write_job())) == date(2026, 12, 28)
+
+
+@pytest.mark.parametrize("typed", ["2025-W53", "2026-02-30", "01/02/2026", "last", "", "0001-01-01"])
+def test_what_is_not_one_date_is_refused(write_job, typed):
+    with pytest.raises(OptionError, match="--week"):
+        periods.named(typed, load_job(write_job()))
+
+
+def test_latest_passes_over_a_running_week():
+    assert periods.latest(MONDAYS, date(2026, 4, 26)) == date(2026, 4, 13)
+    with pytest.raises(DataError, match="has ended"):
+        periods.latest(MONDAYS, date(2026, 1, 11))
+
+
+@pytest.mark.parametrize(
+    ("keys", "expected"),
+    [
+        ({}, MONDAYS[2:14]),
+        ({"baseline_weeks": 2}, MONDAYS[12:14]),
+        ({"baseline_from": "2026-01-14", "baseline_to": "2026-02-02"}, MONDAYS[1:5]),
+        ({"baseline_from": "2026-01-01", "baseline_to": "2026-12-31"}, MONDAYS[:14]),
+    ],
+)
+def test_the_baseline_precedes_the_week(write_job, keys, expected):
+    assert periods.baseline(MONDAYS[14], MONDAYS, load_job(write_job(**keys))) == expected
+
+
+def test_a_fixed_baseline_without_rows_is_refused(write_job):
+    job = load_job(write_job(baseline_from="2025-01-01", baseline_to="2025-03-01"))
+    with pytest.raises(DataError, match="baseline_from"):
+        periods.baseline(MONDAYS[14], MONDAYS, job)
