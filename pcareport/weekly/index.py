@@ -60,7 +60,7 @@ def write_index(job: Job, archive: Archive) -> None:
     try:
         template = resources.environment(folder).get_template("weekly/index.html")
         text = template.render(
-            t=Words(catalogue(lang, folder), True), lang=lang, title=records[max(records)].title, weeks=weeks
+            t=Words(catalogue(lang, folder), True), lang=lang, title=job.report.title, weeks=weeks
         )
     except jinja2.TemplateError as error:
         raise OptionError(f"The template weekly/index.html failed: {error}. Mend or remove it.") from error

@@ -2,6 +2,7 @@
 
 import glob
 import os
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import date
@@ -28,6 +29,10 @@ class JobOptions(Struct, frozen=True, kw_only=True):
 
 
 KEYS = (*JobOptions.__struct_fields__, *CompareOptions.__struct_fields__, *ReportOptions.__struct_fields__)
+# What a job writes in its output folder, which a pattern must not take for data.
+WRITTEN = re.compile(
+    r"index\.html|\d{4}-\d\d-\d\d/(dry-run/)?(report\.(pdf|html|json|xlsx)|message\.eml|state\.json)"
+)
 
 
 @dataclass(frozen=True)
@@ -55,9 +60,11 @@ class Job:
         return list({os.path.realpath(path): path for path in found}.values())
 
     def _is_data(self, path: Path) -> bool:
+        ours = path.is_relative_to(self.output) and WRITTEN.fullmatch(
+            path.relative_to(self.output).as_posix()
+        )
         # Excel keeps a ~$ file beside a workbook that is open.
-        ours = path == self.path or (self.output / "index.html") == path or self.output in path.parents[1:]
-        return path.is_file() and not path.name.startswith("~$") and not ours
+        return path.is_file() and not (ours or path == self.path or path.name.startswith("~$"))
 
 
 def load_job(path: Path) -> Job:

@@ -127,7 +127,7 @@ class _Run:
         folder = self.archive.folder(week)
         if apart:
             report = self._report(self._compare(week))
-            verdict, message = report.verdict, self._write(report, week, folder := folder / "dry-run")
+            verdict, message = report.verdict, self._write(report, folder := folder / "dry-run")
         else:
             record = self._make(week)
             verdict, message = record.verdict, self.archive.message(record)
@@ -148,14 +148,13 @@ class _Run:
             made=self.today,
             dry_run=self.dry_run,
             stage="started",
-            title=report.title,
             verdict=report.verdict,
             message_sha256="",
             receipts=Receipts(),
             memory=comparison.memory,
         )
         self.archive.save(record)
-        record.message_sha256 = sha256(self._write(report, week, self.archive.folder(week))).hexdigest()
+        record.message_sha256 = sha256(self._write(report, self.archive.folder(week))).hexdigest()
         record.stage = "unsent" if self.job.email and not self.dry_run else "written"
         self.archive.save(record)
         return record
@@ -172,7 +171,7 @@ class _Run:
     def _report(self, comparison: Comparison) -> Report:
         return Report(comparison, **structs.asdict(self.job.report))
 
-    def _write(self, report: Report, week: date, folder: Path) -> bytes:
+    def _write(self, report: Report, folder: Path) -> bytes:
         """Returns the message."""
         # The PDF comes first: without Pango it fails, where `to_email` would attach the page instead.
         files = {
@@ -180,11 +179,10 @@ class _Run:
             "report.html": report.to_html().encode(),
             "report.json": report.to_json().encode(),
         }
-        email, name = self.job.email, f"{report.title} {week}"
-        if email:
-            message = report.to_email(email.sender, email.to, email.cc, email.workbook, name)
+        if email := self.job.email:
+            message = report.to_email(email.sender, email.to, email.cc, email.workbook)
         else:
-            message = report.to_email(filename=name)
+            message = report.to_email()
         for attached in message.iter_attachments():
             if (attached.get_filename() or "").endswith(".xlsx"):
                 files["report.xlsx"] = attached.get_content()

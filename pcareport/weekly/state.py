@@ -33,7 +33,6 @@ class Record(_Versioned):
     made: date
     dry_run: bool
     stage: Literal["started", "written", "unsent", "sent"]
-    title: str
     verdict: str
     message_sha256: str
     receipts: Receipts

@@ -120,3 +120,9 @@ def test_a_pattern_finds_each_export_once_and_nothing_else(write_job, tmp_path):
 def test_a_pattern_without_a_match_is_an_error(write_job):
     with pytest.raises(DataError, match="No file matches"):
         load_job(write_job(data="*.csv")).files()
+
+
+def test_exports_may_lie_within_the_output_folder(write_job, tmp_path):
+    (tmp_path / "exports").mkdir()
+    (tmp_path / "exports/report.xlsx").touch()
+    assert load_job(write_job(data="exports/*", output=".")).files() == [tmp_path / "exports/report.xlsx"]
