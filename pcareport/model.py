@@ -108,7 +108,7 @@ class Model:
         return replace(self, selection=selection, names=self.names[:k], rotation=None)
 
     @overload
-    def standardize(self, data: pl.LazyFrame, **options: Any) -> pl.LazyFrame: ...  # type: ignore[overload-overlap]
+    def standardize(self, data: pl.LazyFrame, **options: Any) -> pl.LazyFrame: ...
     @overload
     def standardize(self, data: Source, **options: Any) -> pl.DataFrame: ...
     def standardize(self, data: Source, **options: Any) -> pl.DataFrame | pl.LazyFrame:
@@ -121,7 +121,7 @@ class Model:
         )
 
     @overload
-    def transform(self, data: pl.LazyFrame, **options: Any) -> pl.LazyFrame: ...  # type: ignore[overload-overlap]
+    def transform(self, data: pl.LazyFrame, **options: Any) -> pl.LazyFrame: ...
     @overload
     def transform(self, data: Source, **options: Any) -> pl.DataFrame: ...
     def transform(self, data: Source, **options: Any) -> pl.DataFrame | pl.LazyFrame:

@@ -91,7 +91,7 @@ def tally_files(table: Table, plan: Plan, options: ReadOptions, executor: Execut
 
 def sharing_cores(table: Table) -> AbstractContextManager[object]:
     """While polars streams, BLAS gets one thread: the two pools would otherwise fight for the cores."""
-    return threadpool_limits(1, user_api="blas") if table.streamed else nullcontext()  # type: ignore[no-any-return]
+    return threadpool_limits(1, user_api="blas") if table.streamed else nullcontext()
 
 
 def _nothing(plan: Plan) -> Tally:

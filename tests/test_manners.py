@@ -8,8 +8,9 @@ import matplotlib, numpy, polars, scipy.special, threadpoolctl
 def settings():
     root = logging.getLogger()
     return (
-        dict(dict.items(matplotlib.rcParams)), root.level, list(root.handlers), gc.isenabled(), gc.get_threshold(),
-        gc.get_freeze_count(), [pool["num_threads"] for pool in threadpoolctl.threadpool_info()],
+        dict(dict.items(matplotlib.rcParams)), root.level, list(root.handlers),
+        gc.isenabled(), gc.get_threshold(), gc.get_freeze_count(),
+        [pool["num_threads"] for pool in threadpoolctl.threadpool_info()],
         [thread.name for thread in threading.enumerate() if not thread.name.startswith("Dummy")],
         dict(os.environ), numpy.geterr(), warnings.showwarning,
     )

@@ -123,7 +123,7 @@ class Analysis:
 
     @property
     def equations(self) -> pl.DataFrame:
-        """Each component's coefficients in original units; the last row, with no variable, is the intercept."""
+        """Coefficients in original units. The last row, with no variable, is the intercept."""
         pca = self.model.pca
         slopes = pca.vectors[:, : self.model.k] / pca.scale[:, None]
         return frames.by_variable([*self.variables, None], np.vstack([slopes, -pca.mean @ slopes]))

@@ -15,7 +15,7 @@ __all__ = ["main", "run"]
 
 def run() -> None:
     """`main`, with the settings that are for a process of our own to make, never for a library."""
-    # Laying out a page makes millions of objects and little garbage; collecting would take a third of the run.
+    # Layout makes millions of objects and little garbage; collecting would take a third of the run.
     gc.set_threshold(5_000_000)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):

@@ -1,6 +1,7 @@
 """The commands. Each imports what it needs as it runs, so that --help is instant."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -8,8 +9,9 @@ import click
 
 from pcareport.atomic import check_suffix, check_target, write_bytes
 from pcareport.cli.flags import Sectioned, flags, pick
+from pcareport.cli.weekly import init, weekly
 from pcareport.errors import OptionError, PcaReportError
-from pcareport.options import Options, ReadOptions, ReportOptions, build
+from pcareport.options import CompareOptions, Options, ReadOptions, ReportOptions, build
 
 if TYPE_CHECKING:
     from pcareport.data.table import Table
@@ -26,6 +28,9 @@ output_option = click.option(
     type=FILE,
     multiple=True,
     help="A .pdf, .html, .xlsx, .json or .eml to write. Repeatable. By default, a PDF named after the data.",
+)
+email_option = click.option(
+    "--email", type=FILE, help="Also send the report, by the [email] table of this job file."
 )
 
 
@@ -58,12 +63,14 @@ def main() -> None:
 @output_option
 @click.option("--scores", type=FILE, help="A .csv or .parquet for every row's scores.")
 @click.option("--save-model", type=FILE, help="A file for the model, to score new rows with later.")
+@email_option
 @flags(Options, ReportOptions)
 def report(
     data: tuple[str, ...],
     outputs: tuple[Path, ...],
     scores: Path | None,
     save_model: Path | None,
+    email: Path | None,
     **given: Any,
 ) -> None:
     """Analyse a table and write its report.
@@ -74,6 +81,7 @@ def report(
     outputs = outputs or (_default_output(data[0]),)
     _check_outputs(data, outputs, scores, save_model)
     build(Options, pick(Options, given))
+    send = _sender(email)
 
     from pcareport.analysis import analyze
     from pcareport.render.report import Report
@@ -88,7 +96,7 @@ def report(
 
         write_scores(analysis.score_batches(), scores)
         _wrote(scores)
-    _publish(made, outputs)
+    _publish(made, outputs, send)
 
 
 @main.command()
@@ -105,6 +113,39 @@ def score(model: Path, data: tuple[str, ...], output: Path, **given: Any) -> Non
 
     write_scores(Model.load(model).transform_batches(_open(data, given)), output)
     _wrote(output)
+
+
+@main.command()
+@click.argument("baseline")
+@click.argument("current")
+@output_option
+@email_option
+@flags(CompareOptions, ReportOptions)
+def compare(baseline: str, current: str, outputs: tuple[Path, ...], email: Path | None, **given: Any) -> None:
+    """Report what changed in CURRENT, against the earlier rows in BASELINE."""
+    outputs = outputs or (_default_output(current),)
+    _check_outputs((baseline, current), outputs, None, None)
+    send = _sender(email)
+
+    from pcareport.comparison import compare
+    from pcareport.render.report import Report
+
+    comparison = compare(baseline, current, **pick(CompareOptions, given))
+    _publish(Report(comparison, **pick(ReportOptions, given)), outputs, send)
+
+
+main.add_command(init)
+main.add_command(weekly)
+
+
+def _sender(job: Path | None) -> "Callable[[Report], None] | None":
+    """The settings are read now, so that a slip in them stops the run before any work."""
+    if job is None:
+        return None
+    from pcareport.weekly.delivery import send_report
+    from pcareport.weekly.job import load_email
+
+    return partial(send_report, settings=load_email(job))
 
 
 def _open(data: Sequence[str], given: dict[str, Any]) -> "Table":
@@ -135,11 +176,14 @@ def _check_outputs(
         check_suffix(scores, SCORE_SUFFIXES)
 
 
-def _publish(made: "Report", outputs: Sequence[Path]) -> None:
+def _publish(made: "Report", outputs: Sequence[Path], send: "Callable[[Report], None] | None") -> None:
     # The PDF comes late, so that a machine without Pango still gets the rest.
     for path in sorted(outputs, key=lambda path: REPORT_SUFFIXES.index(path.suffix.lower())):
         _wrote(made.write(path))
     click.echo(made.to_text())
+    if send:
+        send(made)
+        click.echo("Sent the report.", err=True)
 
 
 def _wrote(path: Path) -> None:

@@ -10,6 +10,10 @@ from pcareport.tally import FIRST_ROWS_NAMED, MOST_GROUPS
 
 IN_OTHER_USE = ("label", "group", "supplementary")
 NAMED_ON_PAGE_ONE, NAMED_IN_FULL = 3, 40
+READING_CODES = (
+    *("text_file", "typed_file", "workbook", "files", "header", "no_header", "decimal_mark"),
+    *("numbered_names", "annotation_columns", "skipped_lines", "total_row", "stray_cells"),
+)
 ENCODINGS = {"utf-8-sig": "UTF-8", "cp932": "Shift_JIS (cp932)", "cp1252": "Windows-1252"}
 SEPARATORS = {",": "comma", ";": "semicolon", "tab": "tab", "space": "space"}
 

@@ -1,6 +1,6 @@
 """What each component stands for."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -39,32 +39,40 @@ def drivers(loadings: Vector) -> Indices:
     return order[sizes >= min(DRIVING_LOADING, NEAR_STRONGEST * sizes[0])]
 
 
-def shape(loadings: Vector) -> str:
-    signs = np.sign(loadings[drivers(loadings)])
-    if signs.max() < 0:
-        return "inverse"
-    if signs.min() < 0:
-        return "contrast"
-    if len(signs) == 1:
-        return "single"
-    return "overall" if len(signs) >= OVERALL_SHARE * len(loadings) else "level"
-
-
 def summarize(
-    variables: Sequence[str], loadings: Matrix, shares: Vector, given: Sequence[str] = (), prefix: str = "PC"
+    variables: Sequence[str],
+    loadings: Matrix,
+    shares: Vector,
+    given: Sequence[str] = (),
+    prefix: str = "PC",
+    leaders: Sequence[Sequence[str]] = (),
 ) -> list[Meaning]:
-    """A name and one plain sentence for each column of loadings."""
+    """A name and one plain sentence for each column of loadings. `leaders` fix whom it is named after."""
     meanings = []
     for index, key in enumerate(component_keys(loadings.shape[1], prefix)):
         column = loadings[:, index]
-        high = tuple(variables[i] for i in drivers(column) if column[i] > 0)
-        low = tuple(variables[i] for i in drivers(column) if column[i] < 0)
-        kind = shape(column)
+        kind, high, low = _sides(variables, column, drivers(column))
+        gist = note(f"gist.{kind}", high=high, low=low)
+        if leaders:
+            kind, high, low = _sides(variables, column, [variables.index(name) for name in leaders[index]])
         name = note(f"name.{kind}", high=high[: 2 if kind == "level" else 1], low=low[:1])
         if index < len(given) and given[index]:
             name = note("name.given", name=given[index])
-        meanings.append(Meaning(key, name, note(f"gist.{kind}", high=high, low=low), float(shares[index])))
+        meanings.append(Meaning(key, name, gist, float(shares[index])))
     return meanings
+
+
+def _sides(
+    variables: Sequence[str], loadings: Vector, chosen: Iterable[int]
+) -> tuple[str, tuple[str, ...], tuple[str, ...]]:
+    """The shape of a component, and its variables on each side."""
+    high, low = (tuple(variables[i] for i in chosen if sign * loadings[i] > 0) for sign in (1, -1))
+    if low:
+        return "contrast" if high else "inverse", high, low
+    kind = (
+        "single" if len(high) == 1 else "overall" if len(high) >= OVERALL_SHARE * len(variables) else "level"
+    )
+    return kind, high, low
 
 
 def paragraph(analysis: Analysis, index: int) -> tuple[Note, ...]:
@@ -74,7 +82,10 @@ def paragraph(analysis: Analysis, index: int) -> tuple[Note, ...]:
     quoted = tuple(
         note("meaning.driver", variable=variables[i], loading=loadings[i]) for i in leading[:DRIVERS_QUOTED]
     )
-    notes = [note(f"meaning.{shape(loadings)}"), note("meaning.drivers", count=len(quoted), drivers=quoted)]
+    notes = [
+        note(f"meaning.{_sides(variables, loadings, leading)[0]}"),
+        note("meaning.drivers", count=len(quoted), drivers=quoted),
+    ]
     if abs(loadings[leading[0]]) < WEAK_LOADING:
         notes.append(note("meaning.weak"))
 

@@ -11,6 +11,8 @@ from typing import Any
 import numpy as np
 from markupsafe import Markup
 from matplotlib.backend_bases import RendererBase
+from matplotlib.backends.backend_agg import RendererAgg
+from matplotlib.backends.backend_mixed import MixedModeRenderer
 from matplotlib.colors import to_hex
 from matplotlib.figure import Figure
 from matplotlib.font_manager import FontProperties
@@ -56,31 +58,16 @@ def as_drawing(figure: Figure, fonts: Fonts) -> Drawing:
     renderer: Any = _FlatSvg(fonts, width, height)
     flat = renderer
     if any(artist.get_rasterized() for artist in figure.artists):
-        from matplotlib.backends.backend_mixed import MixedModeRenderer
-
         renderer = MixedModeRenderer(figure, width / 72, height / 72, RASTER_DPI, flat)
     figure.draw(renderer)
     return Drawing(round(width, 1), round(height, 1), Markup("".join(flat.shapes)), tuple(flat.letterings))
 
 
 def as_png(figure: Figure, fonts: Fonts) -> bytes:
-    from matplotlib.backends.backend_agg import RendererAgg
-
-    class Raster(_Measuring, RendererAgg):
-        def draw_text(
-            self, gc: Any, x: float, y: float, s: str, prop: Any, angle: float, *_: Any, **__: Any
-        ) -> None:
-            size = prop.get_size_in_points()
-            for face, run in fonts.runs(s):
-                font = FontProperties(fname=(face or LATIN).path, size=size)
-                super().draw_text(gc, x, y, run if face else "□" * len(run), font, angle)
-                advance = self.points_to_pixels(fonts.width(run, size))
-                x, y = (x, y - advance) if angle else (x + advance, y)
-
     figure.set_dpi(RASTER_DPI)
-    renderer = Raster(*figure.bbox.size.astype(int), RASTER_DPI)
-    renderer.fonts = fonts
     figure.set_frameon(True)
+    renderer = _Raster(int(figure.bbox.width), int(figure.bbox.height), RASTER_DPI)
+    renderer.fonts = fonts
     figure.draw(renderer)
     return _png(Image.fromarray(np.asarray(renderer.buffer_rgba())).convert("RGB"))
 
@@ -91,15 +78,30 @@ def _png(image: Image.Image) -> bytes:
     return stream.getvalue()
 
 
-class _Measuring(RendererBase):
+class _Measuring:
     fonts: Fonts
+    dpi: float = 72
 
     def get_text_width_height_descent(self, s: str, prop: Any, ismath: Any) -> tuple[float, float, float]:
-        size = float(self.points_to_pixels(prop.get_size_in_points()))  # type: ignore[arg-type]
+        size = prop.get_size_in_points() * self.dpi / 72
         return self.fonts.width(s, size), size * (ASCENT + DESCENT), size * DESCENT
 
 
-class _FlatSvg(_Measuring):
+class _Raster(_Measuring, RendererAgg):
+    """Sets each run of text in its own font file, so that no font is registered with matplotlib."""
+
+    def draw_text(
+        self, gc: Any, x: float, y: float, s: str, prop: Any, angle: float, *_: Any, **__: Any
+    ) -> None:
+        size = prop.get_size_in_points()
+        for face, run in self.fonts.runs(s):
+            font = FontProperties(fname=(face or LATIN).path, size=size)
+            super().draw_text(gc, x, y, run if face else "□" * len(run), font, angle)
+            advance = self.fonts.width(run, size) * self.dpi / 72
+            x, y = (x, y - advance) if angle else (x + advance, y)
+
+
+class _FlatSvg(_Measuring, RendererBase):
     """It does not clip: a plot sets limits that hold all it draws."""
 
     def __init__(self, fonts: Fonts, width: float, height: float) -> None:
@@ -127,8 +129,8 @@ class _FlatSvg(_Measuring):
         outline = marker_trans.transform(marker_path.vertices) * (1, -1)
         centres = trans.transform(path.vertices) * (1, -1) + (0, self.height)
         centres = centres[np.isfinite(centres).all(axis=1)]
-        if marker_path.codes is not None and Path.CURVE4 in marker_path.codes:
-            # A dot is a line of almost no length with round ends, a tenth of the cost of its curves.
+        if (np.asarray(marker_path.codes) == Path.CURVE4).any():
+            # A dot is a line of almost no length with round ends: far cheaper than its curves.
             width = f'stroke-width="{np.ptp(outline[:, 0]):.1f}" stroke-linecap="round"'
             rest, paint = "h.01", f'fill="none" {_colour("stroke", rgbFace)} {width}'
         else:
@@ -140,8 +142,9 @@ class _FlatSvg(_Measuring):
     def draw_image(self, gc: Any, x: float, y: float, im: Any, transform: Any = None) -> None:
         height, width = np.array(im.shape[:2]) * 72 / RASTER_DPI
         picture = Image.fromarray(np.asarray(im)[::-1]).quantize(128, Image.Quantize.FASTOCTREE)
+        top = self.height - y - height
         self.shapes.append(
-            f'<image x="{x:.1f}" y="{self.height - y - height:.1f}" width="{width:.1f}" height="{height:.1f}" '
+            f'<image x="{x:.1f}" y="{top:.1f}" width="{width:.1f}" height="{height:.1f}" '
             f'href="{data_uri(_png(picture), "image/png")}"/>'
         )
 

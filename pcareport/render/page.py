@@ -27,7 +27,7 @@ PAPERS = {
 
 
 class Page:
-    """What a template sees as `page`. It numbers the figures, tables and equations, and notes the glyphs used."""
+    """What a template sees as `page`. It numbers figures, tables and equations, and notes their glyphs."""
 
     half, full = HALF, FULL
     mailed = None

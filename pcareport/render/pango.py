@@ -25,7 +25,8 @@ def load_weasyprint() -> Any:
             import weasyprint
     except OSError as error:
         raise PangoMissing(
-            f"Writing a PDF needs the Pango library, which is not installed. Every other format works. {_advice()}"
+            "Writing a PDF needs the Pango library, which is not installed. Every other format works. "
+            + _advice()
         ) from error
     return weasyprint
 

@@ -46,7 +46,7 @@ _LOCK = RLock()
 @contextmanager
 def house_style() -> Iterator[None]:
     """Matplotlib's own defaults, whatever the caller has set. They are global, hence the lock."""
-    defaults = {key: value for key, value in matplotlib.rcParamsDefault.items() if key != "backend"}
+    defaults: Any = {key: value for key, value in matplotlib.rcParamsDefault.items() if key != "backend"}
     ours = {"text.parse_math": False, "lines.markeredgewidth": 0, "lines.scale_dashes": False}
     with _LOCK, matplotlib.rc_context(defaults | ours):
         yield
@@ -112,10 +112,11 @@ class Plot:
 
     def rule(self, x: float | None = None, y: float | None = None, **style: Any) -> None:
         (left, right), (bottom, top) = self._spans
+        look: Style = {"color": RULE, "linewidth": 0.6} | style
         if x is not None and left <= x <= right:
-            self.line([(x, bottom), (x, top)], **{"color": RULE, "linewidth": 0.6} | style)
+            self.line([(x, bottom), (x, top)], **look)
         if y is not None and bottom <= y <= top:
-            self.line([(left, y), (right, y)], **{"color": RULE, "linewidth": 0.6} | style)
+            self.line([(left, y), (right, y)], **look)
 
     def area(self, outline: ArrayLike, color: str, alpha: float = 1) -> None:
         corners = self._place(outline)
@@ -193,7 +194,7 @@ class Plot:
         for axis, title in enumerate(titles):
             if shown := self.fonts.fitted(title, TEXT, self._room[axis]):
                 start = self._corner[axis] + (self._room[axis] - self.fonts.width(shown, TEXT)) / 2
-                self._write(shown, *((8.5, start) if axis else (start, 4)), TEXT, INK, 90 * axis)
+                self._write(shown, 8.5 if axis else start, start if axis else 4, TEXT, INK, 90 * axis)
 
     def _legend(self, entries: Sequence[tuple[str, Style]], left: float, size: Span) -> float:
         """Flows the entries above the plot, and returns the height that they take."""

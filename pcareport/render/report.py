@@ -2,7 +2,7 @@
 
 import os
 import warnings
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property
 from html import escape
 from pathlib import Path
@@ -92,7 +92,7 @@ class Report:
     def write(self, path: str | os.PathLike[str]) -> Path:
         """The format follows the suffix: .pdf, .html, .xlsx, .json or .eml."""
         target = Path(path)
-        makers = {
+        makers: dict[str, Callable[[], bytes]] = {
             ".pdf": self.to_pdf,
             ".html": lambda: self.to_html().encode(),
             ".xlsx": self.to_xlsx,
@@ -114,4 +114,9 @@ class Report:
 def _content(result: "Analysis | Comparison", options: ReportOptions) -> Content:
     if isinstance(result, Analysis):
         return AnalysisContent(options, result)
+    from pcareport.comparison import Comparison
+    from pcareport.render.of_comparison.content import ComparisonContent
+
+    if isinstance(result, Comparison):
+        return ComparisonContent(options, result)
     raise OptionError(f"Report takes the result of analyze() or compare(), not a {type(result).__name__}.")

@@ -71,7 +71,7 @@ def _environment(folder: Path) -> jinja2.Environment:
 
 
 def _flatten(table: dict[str, Any], prefix: str = "") -> dict[str, str]:
-    flat = {}
+    flat: dict[str, str] = {}
     for key, value in table.items():
         flat |= _flatten(value, f"{prefix}{key}.") if isinstance(value, dict) else {prefix + key: str(value)}
     return flat

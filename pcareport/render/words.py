@@ -50,7 +50,7 @@ class Words:
 
     def __call__(self, key: str | Note, /, **values: Any) -> str:
         if isinstance(key, Note):
-            key, values = key.code, {**key.values, **values}
+            return self(key.code, **{**key.values, **values})
         singular = self.catalogue.get(f"{key}_one") if values.get("count") == 1 else None
         pieces = []
         try:
@@ -78,8 +78,9 @@ class Words:
         if isinstance(value, Several):
             return self._list(value, kind)
         if isinstance(value, date):
-            month = self.catalogue["format.months"].split()[value.month - 1]
-            return self("format.date", year=str(value.year), month=month, day=value.day)
+            months = self.catalogue["format.short_months" if kind == "day" else "format.months"].split()
+            parts = {"year": str(value.year), "month": months[value.month - 1], "day": value.day}
+            return self("format.day" if kind == "day" else "format.date", **parts)
         if isinstance(value, _Filled):
             return value.text
         if isinstance(value, str):

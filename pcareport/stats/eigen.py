@@ -109,8 +109,8 @@ def signs(vectors: Matrix, names: Sequence[str]) -> Vector:
 
 
 def _largest(sizes: Vector, names: Sequence[str]) -> int:
-    tied = np.flatnonzero(sizes >= sizes.max() * (1 - ENTRY_TIE))
-    return int(min(tied, key=lambda index: names[index]))
+    tied: list[int] = np.flatnonzero(sizes >= sizes.max() * (1 - ENTRY_TIE)).tolist()
+    return min(tied, key=lambda index: names[index])
 
 
 def _settle_equal_eigenvalues(values: Vector, vectors: Matrix, names: Sequence[str]) -> None:

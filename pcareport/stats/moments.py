@@ -67,7 +67,7 @@ class FewRows:
 
     @cached_property
     def sd(self) -> Vector:
-        return np.sqrt(np.einsum("ij,ij->j", self.centred, self.centred) / (self.count - 1), dtype=float)
+        return np.asarray(np.sqrt(np.einsum("ij,ij->j", self.centred, self.centred) / (self.count - 1)))
 
     def covariance(self, among: Indices | slice = slice(None)) -> Matrix:
         return self.centred[:, among].T @ self.centred[:, among] / (self.count - 1)

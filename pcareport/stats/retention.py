@@ -47,7 +47,7 @@ def chance_eigenvalues(pca: Decomposition, seed: int) -> Vector:
         root = noise_root(rng, pca.count - 1, pca.width)
         root *= spread / np.sqrt(np.einsum("ij,ij->j", root, root))
         draws.append(np.linalg.eigvalsh(root @ root.T)[::-1])
-    return np.maximum(np.quantile(draws, CHANCE_LEVEL, axis=0)[: pca.rank], 0, dtype=float)
+    return np.asarray(np.maximum(np.quantile(draws, CHANCE_LEVEL, axis=0)[: pca.rank], 0))
 
 
 def count_above_chance(values: Vector, chance: Vector) -> int:

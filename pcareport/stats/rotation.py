@@ -40,4 +40,4 @@ def varimax(loadings: Matrix, names: Sequence[str]) -> Matrix:
             break
     rotation = stacked[p:]
     rotation = rotation[:, np.argsort(-((loadings @ rotation) ** 2).sum(axis=0).round(10), kind="stable")]
-    return rotation * signs(loadings @ rotation, names)
+    return np.asarray(rotation * signs(loadings @ rotation, names))

@@ -46,7 +46,7 @@ def bootstrap(pca: Decomposition, sample: Matrix, k: int, seed: int) -> Interval
 
 def too_close(values: Vector, count: int) -> Mask:
     """North's rule, for each neighbouring pair: their gap is within the first one's standard error."""
-    return values[:-1] - values[1:] < values[:-1] * np.sqrt(2 / count)
+    return np.asarray(values[:-1] - values[1:] < values[:-1] * np.sqrt(2 / count))
 
 
 def _resample(

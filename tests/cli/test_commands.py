@@ -124,3 +124,17 @@ class TestLongWork:
             assert b"Traceback" not in process.communicate(timeout=60)[1]
         assert process.returncode != 0
         assert {path.name for path in tmp_path.iterdir()} - {name} == {"data.csv", "large.parquet"}
+
+
+def test_compare(run, root, tmp_path):
+    weeks = pl.read_csv(root / "examples/weekly/kpis.csv")
+    last = pl.col("week") == pl.col("week").max()
+    weeks.filter(~last).write_csv("before.csv")
+    weeks.filter(last).write_csv("now.csv")
+    done = run("compare", "before.csv", "now.csv", "--label", "store", "--group", "region", "-o", "c.json")
+    found = {
+        (c["kind"], c["subject"], c["variable"])
+        for c in json.loads((tmp_path / "c.json").read_text("utf-8"))["changes"]
+    }
+    assert found == {("group", "East", "wait_minutes"), ("row", "Store 07", "sales")}
+    assert "at Store 07" in done.stdout

@@ -96,7 +96,9 @@ def test_the_catalogues_have_the_same_sentences():
     def fields(text):
         return {field for _, field, _, _ in Formatter().parse(text) if field}
 
-    assert {key for key in english if not key.endswith("_one")} == set(japanese)
+    assert {key for key in english if not key.endswith("_one")} == {
+        key for key in japanese if not key.endswith("_one")
+    }
     differing = {key for key in japanese if fields(english[key]) ^ fields(japanese[key])}
     assert differing == {"format.more"}  # "and 3 more", against "5 in all"
 

@@ -53,7 +53,8 @@ def write_lesson(book: Book, analysis: Analysis) -> None:
     if pca.width < pca.count <= MOST_ROWS and pca.width <= MOST_VARIABLES:
         lesson = _Lesson(book, analysis)
         analysed = lesson.standardize(*lesson.data())
-        matrix, found = lesson.matrix(analysed), []
+        matrix = lesson.matrix(analysed)
+        found: list[tuple[_Block, _Block]] = []
         for index, check in enumerate(analysis.power):
             matrix, value, vector = lesson.power(index, check, matrix, found[-1] if found else None)
             found.append((value, vector))

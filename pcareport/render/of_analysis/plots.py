@@ -64,7 +64,7 @@ def _longest(tips: Matrix) -> Indices:
     if len(order) > MOST_ARROWS:
         sectors = (np.arctan2(*tips[order].T) / (2 * np.pi) * SECTORS).round() % SECTORS
         order = order[np.union1d(np.unique(sectors, return_index=True)[1], range(3))][:MOST_ARROWS]
-    return order[(lengths[order] >= SHORTEST_ARROW) | (np.arange(len(order)) < FEWEST_ARROWS)]
+    return order[: max(int((lengths[order] >= SHORTEST_ARROW).sum()), FEWEST_ARROWS)]
 
 
 @dataclass(frozen=True)
@@ -182,7 +182,7 @@ class AnalysisPlots:
         flagged = measured["unusual"].to_numpy()
         if "spe" in limits:
             points, titles = measured.select("t2", "spe").to_numpy(), ("plot.t2", "plot.spe")
-            x_limit, y_limit = limits.get("t2"), limits["spe"]
+            x_limit, y_limit = limits.get("t2"), limits.get("spe")
         else:
             points, titles = np.column_stack([rows.positions + 1, measured["t2"]]), ("plot.row", "plot.t2")
             x_limit, y_limit = None, limits.get("t2")
@@ -273,7 +273,7 @@ class AnalysisPlots:
         for index, code in enumerate(coloured):
             plot.points(points[codes == code], among=len(rows), **series(index))
         for index, cloud in enumerate(flat):
-            plot.points(cloud.centre, markersize=9.5, **series(index) | {"color": INK})
+            plot.points(cloud.centre, markersize=9.5, color=INK, marker=series(index)["marker"])
             plot.points(cloud.centre, markersize=6.5, **series(index))
         return plot, points
 

@@ -50,7 +50,7 @@ def as_json(analysis: Analysis, findings: Findings, words: Words) -> dict[str, A
         "kmo": kmo and asdict(kmo),
         "bartlett": bartlett and asdict(bartlett),
         "intervals": intervals and asdict(intervals),
-        "wilks": _wilks(analysis.groups and analysis.groups.wilks),
+        "wilks": _wilks(analysis.groups.wilks if analysis.groups else None),
         "groups": analysis.groups and _groups(analysis.groups, k),
         "limits": analysis.ruler.limits,
         "unusual_count": analysis.scan.unusual_count,

@@ -31,7 +31,7 @@ def _summary(book: Book, analysis: Analysis, findings: Findings) -> None:
     components = [
         (
             words("heading.component", key=found.key, name=found.name, share=found.share),
-            [found.gist, words.paragraph(found.paragraph)][: 1 + bool(found.paragraph)],
+            [words.paragraph([found.gist, *found.paragraph])],
         )
         for found in findings.components[: analysis.model.k] + findings.rotated
     ]
@@ -61,7 +61,12 @@ def _eigenvalues(book: Book, analysis: Analysis) -> None:
     def line(key: str, colour: str) -> dict[str, object]:
         marker = {"type": "circle", "fill": {"color": colour}, "border": {"color": colour}}
         spans = {"categories": sheet.span("component", CHARTED), "values": sheet.span(key, CHARTED)}
-        return {"name": sheet.heading(key), "line": {"color": colour, "width": 1.5}, "marker": marker} | spans
+        return {
+            "name": sheet.heading(key),
+            "line": {"color": colour, "width": 1.5},
+            "marker": marker,
+            **spans,
+        }
 
     across = book.words("plot.component")
     book.chart(
