@@ -21,7 +21,7 @@ Status = Literal["new", "continuing", "resolved"]
 Outcome = Literal["continuing", "resolved", "settled", "unseen"]
 MOST_DRIVERS = 5
 DRIVING_Z = 3.5
-LASTING_Z, LASTING_DRIFT_Z = 3.0, 5.0
+LASTING_Z, LASTING_DRIFT_Z = 3.0, 6.0
 # What a change of 1 in a correlation is worth beside shifts, which are in a row's standard deviations.
 STRUCTURE_WEIGHT = 2.0
 
@@ -197,7 +197,8 @@ class Ledger:
         evidence = self.verdict.evidence.get(episode.kind)
         if cell is None or evidence is None or np.isnan(evidence.gap[cell]):
             return "unseen"
-        if np.isnan(self.levels(episode.kind, cell[0])[0][cell[1]]):
+        value, usual = (part[cell[1]] for part in self.levels(episode.kind, cell[0]))
+        if np.isnan(value):
             return "unseen"
         first = np.outer([episode.expected, episode.value], np.ones(evidence.gap.shape[1]))
         half = abs(np.diff(self.verdict.scales.transform.forward(first)[:, cell[1]])[0]) / 2
@@ -205,7 +206,9 @@ class Ledger:
         drifts = evidence.drifting[cell] or self.verdict.scales.slow[cell[1]]
         if z >= (LASTING_DRIFT_Z if drifts else LASTING_Z) and gap >= half / 2:
             return "continuing"
-        if gap >= half:
+        if gap >= half or (
+            evidence.drifting[cell] and (value - usual) / (episode.value - episode.expected) >= 0.5
+        ):
             # What drifts anyway has no level to come back to.
             return "settled" if drifts else "continuing"
         # It has not recovered if the others have merely joined it.

@@ -39,7 +39,7 @@ class Components:
     """component, eigenvalue, proportion, kept."""
     loadings: pl.DataFrame
     trends: pl.DataFrame
-    """week (null without dates), position (from 0), group (null for all rows), rows, and the mean of each component."""
+    """week (null without dates), position (from 0), group (null for all rows), rows, and each mean score."""
     scores: pl.DataFrame
     """period ("previous" or "current"), label, group, and each component."""
     vectors: Matrix

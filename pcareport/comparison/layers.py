@@ -100,5 +100,5 @@ def _from_own_level(values: Matrix, floor: Vector) -> tuple[Matrix, Matrix, Vect
         normal = -special.ndtri(rank / 2 / np.maximum(count(stacked(rest[:-1])), 2 * rank))
         wildness = records[-rank] / (1.5 * normal)
         floor = np.where(wildness > 1, scale * wildness, floor)
-    limit = WILD * np.fmax(scales, floor)
+    limit = WILD * np.fmax(scales, floor) * (1 + 8 / np.maximum(count(np.diff(own, axis=0), (0, 1)), 8))
     return values - mean(only(own, np.abs(rest) <= limit)[:-1]), limit, floor

@@ -14,7 +14,6 @@ from pcareport.comparison.result import Comparison
 from pcareport.comparison.week import compare_week
 from pcareport.data.sources import Source, open_table
 from pcareport.data.table import Table
-from pcareport.errors import DataError
 from pcareport.notes import note
 from pcareport.options import CompareOptions, build
 
@@ -25,9 +24,6 @@ def compare(baseline: Source, current: Source, **options: Any) -> Comparison:
     """What changed in the latest week of `current`, against the weeks of `baseline` that precede it."""
     settings = build(CompareOptions, options)
     tables = [open_table(source, settings) for source in (baseline, current)]
-    for table, role in zip(tables, ("baseline", "current"), strict=True):
-        if not table.head(texts=[0]).texts.height:
-            raise DataError(f"{table.name or f'The {role} table'} has no rows. Check the data.")
     date, days = _dates(tables, settings)
     columns = choose_columns(tables, days, date, settings)
     before, now = (read_rows(table, dates, columns) for table, dates in zip(tables, days, strict=True))

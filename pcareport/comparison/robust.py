@@ -57,7 +57,7 @@ def stacked(cube: Matrix) -> Matrix:
     return cube.reshape(-1, cube.shape[-1])
 
 
-def shared_variance(variances: Matrix, degrees: Matrix, most: float) -> tuple[Matrix, Matrix]:
+def shared_variance(variances: Matrix, degrees: Matrix) -> tuple[Matrix, Matrix]:
     """What the variances down each column have in common, and how many degrees of freedom that is worth.
 
     The less they differ beyond sampling error, the more it is worth (empirical Bayes, by the
@@ -67,17 +67,20 @@ def shared_variance(variances: Matrix, degrees: Matrix, most: float) -> tuple[Ma
     logs = np.log(only(variances, (degrees > 0) & (variances > 0))) - special.digamma(half) + np.log(half)
     centre = mean(logs)
     trigamma = 1 / half + 1 / (2 * half**2) + 1 / (6 * half**3)
-    excess = ratio(total((logs - centre) ** 2), count(logs) - 1) - mean(only(trigamma, np.isfinite(logs)))
-    worth = np.where(np.isnan(excess), 0, np.minimum(2 / np.fmax(excess, 1e-9) + 1, most))
+    by_chance, others = mean(only(trigamma, np.isfinite(logs))), count(logs) - 1
+    excess = np.maximum(ratio(total((logs - centre) ** 2), others) - by_chance, 0)
+    # A few variances can agree by luck, so the excess is raised by part of its standard error.
+    worth = zeroed(2 / (excess + 0.6 * by_chance * np.sqrt(ratio(np.ones(1), others))) + 1)
     prior = np.maximum(worth, 1) / 2
     return np.exp(centre + special.digamma(prior) - np.log(prior)), worth
 
 
-def tail_chance(observed: Vector, reference: Vector, terms: int) -> Vector:
+def tail_chance(observed: Vector, reference: Vector, terms: int, lightest: float) -> Vector:
     """The chance of exceeding each mean of `terms` squares, were it one more of the `reference` sample.
 
     The sample is taken to be a scaled F variable, apart from a few wild values. The chance is averaged
-    over the scales and tail weights that fit, so that a small sample makes it cautious.
+    over the scales and tail weights that fit, so that a small sample makes it cautious. The tail
+    has at most `lightest` degrees of freedom.
     """
     logs = np.log(np.maximum(reference[np.isfinite(reference)], 1e-300))
     # Values near 0, which whole numbers give in heaps, say nothing about the tail.
@@ -85,7 +88,7 @@ def tail_chance(observed: Vector, reference: Vector, terms: int) -> Vector:
     above = logs[logs > cut]
     counts, edges = np.histogram(above, 48, (cut, above.max(initial=cut + 1)))
     seen, counts = ((edges[1:] + edges[:-1]) / 2)[counts > 0], counts[counts > 0]
-    degrees = TAIL_DEGREES[:, None]
+    degrees = np.unique(np.minimum(TAIL_DEGREES, lightest))[:, None]
     # Each tail weight gets scales around the one that matches the sample's median.
     width = 4 * np.sqrt(6 / terms / len(logs) + 0.5 / len(logs)) + 0.1
     scales = cut - np.log(special.fdtri(terms, degrees, 0.5)) + np.linspace(-width, width, 21)
@@ -94,11 +97,11 @@ def tail_chance(observed: Vector, reference: Vector, terms: int) -> Vector:
     density += WILD_SHARE * _density(shifted, terms, np.ones(1))
     fit = np.log(density + 1e-300) @ counts
     fit += (len(logs) - len(above)) * np.log(special.fdtr(terms, degrees, np.exp(cut - scales)))
-    weights = np.exp(fit - fit.max())
+    weights = np.exp(fit - fit.max()) * np.minimum(degrees / 8, 1) ** 2  # the heaviest tails are rare
     likely = np.nonzero(weights > 1e-3)
     chance = np.ones(len(observed))
     large = observed > np.exp(cut)
-    tails = special.fdtrc(terms, TAIL_DEGREES[likely[0]], observed[large, None] / np.exp(scales[likely]))
+    tails = special.fdtrc(terms, degrees[likely[0], 0], observed[large, None] / np.exp(scales[likely]))
     chance[large] = tails @ weights[likely] / weights[likely].sum()
     return chance
 

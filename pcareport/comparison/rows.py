@@ -25,12 +25,13 @@ SMALLEST_GROUP = 5
 FEWEST_FOR_SPREAD = 5
 FEWEST_OWN_WEEKS = 3
 FEWEST_ROWS_SEEN = 8
-MOST_BORROWED = 100
 FOLDS = 5
 MOST_REFERENCE_ROWS = 20_000
 # A label's other variables show how restless its week was, against a prior of this weight.
 CALM_PRIOR = 8
 FILL_SWEEPS = 8
+# Of a variable that drifts, only so many weeks count as usual.
+RECENT_WEEKS = 3
 
 
 def judge_rows(panel: Panel, layers: Layers, shifts: Shifts, known: Known) -> Evidence:
@@ -54,10 +55,12 @@ def judge_rows(panel: Panel, layers: Layers, shifts: Shifts, known: Known) -> Ev
         chance = _chances(only(z[-1], known.direction != np.sign(z[-1])), reference)
     else:
         z[-1] = np.nan
-    usual = inside & (shifts.overall.usual_weeks | shifts.overall.drifting)
+    recent = np.cumsum(inside[::-1], axis=0)[::-1] <= RECENT_WEEKS
+    usual = inside & np.where(shifts.overall.drifting, recent, shifts.overall.usual_weeks)
     usual |= inside & ~usual.any(axis=0)
     found = Evidence(gaps, z[-1], chance, usual, np.zeros(chance.shape, bool), shared)
-    return without_bystanders(found, found.gap + shared, shifts.overall)
+    own = found.gap + shared - clear_gap(shifts.overall) + shifts.overall.gap
+    return without_bystanders(found, own, shifts.overall)
 
 
 def _residuals(panel: Panel, layers: Layers, shifts: Shifts) -> tuple[Matrix, Matrix]:
@@ -79,7 +82,7 @@ def _variances(calm: Matrix, held_out: Matrix, current: Matrix, layers: Layers) 
     degrees = np.maximum(count(calm) - 1, 0)
     squares = total((calm - mean(calm)) ** 2)
     own = np.maximum(ratio(squares, degrees), layers.floor**2)
-    shared, worth = shared_variance(own, degrees, min(MOST_BORROWED, (len(own) - 1) * len(calm)))
+    shared, worth = shared_variance(own, degrees)
     left_out = np.concatenate([held_out**2, current[None] * np.nan])
     squares, degrees = np.maximum(squares - zeroed(left_out), 0), degrees - np.isfinite(left_out)
     variances = ratio(worth * shared + squares, worth + degrees)
@@ -94,7 +97,7 @@ def _variances(calm: Matrix, held_out: Matrix, current: Matrix, layers: Layers) 
 def _restlessness(z: Matrix) -> Matrix:
     """The scatter of each week and variable where it is plainly more than usual, as in a holiday; else 1."""
     labels, scatter = count(z, 1), spread(z, 1)
-    plain = (labels >= FEWEST_FOR_SPREAD) & ((scatter - 1) * np.sqrt(labels) > 3.5)
+    plain = (labels >= FEWEST_FOR_SPREAD) & ((scatter - 1) * labels > 3.5 * np.sqrt(labels) + 8)
     return np.where(plain, scatter, 1)
 
 
@@ -115,12 +118,14 @@ def _chances(current: Matrix, reference: Matrix) -> Matrix:
 
     judged = np.isfinite(joint[-1])
     visible = np.where(current * np.sign(single[-1]) > VISIBLE, single[-1] ** 2, 0)
-    alone = tail_chance(visible.max(axis=1), single[:-1].ravel() ** 2, 1) * count(current, (0, 1))
-    together = tail_chance(joint[-1], joint[:-1].ravel(), width) * judged.sum()
+    # The baseline's rows helped to set their own scales, which in a small one hides the tail.
+    lightest = max(sum(rows) - labels, labels, FEWEST_ROWS_SEEN) / 2
+    alone = tail_chance(visible.max(axis=1), single[:-1].ravel() ** 2, 1, lightest) * count(current, (0, 1))
+    together = tail_chance(joint[-1], joint[:-1].ravel(), width, lightest) * judged.sum()
     sizes = zeroed(np.abs(current))
     main = np.where(alone <= together, visible.argmax(axis=1), sizes.argmax(axis=1))
     chance = np.ones(current.shape)
-    chance[np.arange(labels), main] = np.minimum(np.minimum(alone, together) * (1.8 if width > 1 else 1), 1)
+    chance[np.arange(labels), main] = np.minimum(np.minimum(alone, together) * (2 if width > 1 else 1), 1)
     return np.where(sizes > VISIBLE, chance, 1)
 
 

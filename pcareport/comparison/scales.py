@@ -15,7 +15,7 @@ SAMPLED_LABELS = 400
 # A week's typical step over the typical distance from the median is 1.4 for noise, 0.75 for a random walk.
 SLOW_PACE, SMOOTH_PACE = 0.8, 1.05
 # The least noise, as a share of the level. A smooth variable's past understates what it can do.
-SMOOTH_FLOOR, NOISY_FLOOR = 0.0125, 0.001
+SMOOTH_FLOOR, NOISY_FLOOR, UNLABELLED_FLOOR = 0.0125, 0.004, 0.001
 WHOLE_NUMBER_FLOOR = 0.6
 
 
@@ -51,6 +51,8 @@ class Scales:
     transform: Transform
     slow: Mask
     """Variables that drift or move in steps, so that last week says more than the average week."""
+    smooth: Mask
+    """Those, and others whose weeks run together."""
     floor: Vector
     """The least standard deviation of any average, on the transformed scale."""
     grain: Vector
@@ -72,16 +74,17 @@ def choose_scales(baseline: Matrix, current: Matrix, labelled: bool) -> Scales:
     varied = np.fmax.reduce(cells) > smallest
     transform = Transform(np.where(varied & ~(cells < 0).any(axis=0), kinds, PLAIN), knee)
 
-    pace = _pace(transform.forward(cube)) if labelled else np.full(len(knee), np.inf)
+    pace = weekly_pace(transform.forward(cube)) if labelled else np.full(len(knee), np.inf)
     slow = (pace < SLOW_PACE) & (len(cube) >= FEWEST_FOR_DRIFT) | (pace == 0)
-    smooth = (pace < SMOOTH_PACE) | (labelled and len(cube) < FEWEST_FOR_DRIFT)
+    smooth = pace < SMOOTH_PACE
     level = np.nan_to_num(median(cells))
     # A level that is large only by its origin, like 99.9% uptime, must not raise the floor.
     between = np.sqrt(mean((cells - level) ** 2)) if cube.shape[1] > 2 else np.zeros(len(knee))
     reach = np.fmin(np.where(level == 0, size, np.abs(level)), only(25 * between, between > 0))
     slope = transform.slope(level)
-    floor = np.where(smooth, SMOOTH_FLOOR, NOISY_FLOOR) * reach * slope
-    return Scales(transform, slow, floor, whole * WHOLE_NUMBER_FLOOR * transform.slope(level + 0.5))
+    share = np.where(smooth | (len(cube) < FEWEST_FOR_DRIFT), SMOOTH_FLOOR, NOISY_FLOOR)
+    floor = (share if labelled else UNLABELLED_FLOOR) * reach * slope
+    return Scales(transform, slow, smooth, floor, whole * WHOLE_NUMBER_FLOOR * transform.slope(level + 0.5))
 
 
 def _fit(cube: Matrix, transform: Transform, labelled: bool) -> Vector:
@@ -100,8 +103,8 @@ def _fit(cube: Matrix, transform: Transform, labelled: bool) -> Vector:
     return np.nan_to_num(errors + total(only(np.log(transform.slope(stacked(cube))), squares >= 0)))
 
 
-def _pace(cube: Matrix) -> Vector:
-    """A week's typical step over the typical distance from a label's own median; 0 for one that moves in steps."""
+def weekly_pace(cube: Matrix) -> Vector:
+    """A week's typical step over the typical distance from a label's median; 0 if it mostly stays put."""
     steps = np.abs(np.diff(cube, axis=0))
     distances = np.abs(cube - median(cube))
     # A rare count also stays put in most weeks, but at zero.

@@ -11,9 +11,9 @@ from pcareport.stats.arrays import Mask, Matrix, Vector
 FEWEST_WEEKS = 4
 FEWEST_FOR_DRIFT = 6
 DRIFT_ROUGHNESS = 0.3
-SPIKE_CHANCE = 0.001
+SPIKE_CHANCE = 0.0003
+RAMP = 9.0
 ASSUMED_DEGREES = 30
-MOST_BORROWED = 40
 
 
 @dataclass(frozen=True)
@@ -42,6 +42,7 @@ class Forecast:
 def forecast(past: Matrix, now: Vector, times: Vector, noise: Noise) -> Forecast:
     """The usual level without its spikes or, for a series that drifts, its last value plus the drift."""
     calm = only(past, noise.slow | ~_spikes(past, noise.floor, 2))
+    calm = only(calm, noise.slow | ~_ramp(calm, now, noise.floor))
     weeks, level = count(calm), mean(calm)
     own = ratio(total((calm - level) ** 2), weeks - 1)
     rough = roughness(calm, own)
@@ -51,9 +52,7 @@ def forecast(past: Matrix, now: Vector, times: Vector, noise: Noise) -> Forecast
 
     # Series borrow from each other as far as they exceed their sampling variance alike.
     alike = only(ratio(own, sampling), ~drifting & ~noise.slow)
-    others = max(float(count(alike)) - 1, 0)
-    most = min(others * float(weeks.max(initial=1) - 1) * 0.75, MOST_BORROWED)
-    shared, worth = shared_variance(alike, weeks - 1, most)
+    shared, worth = shared_variance(alike, weeks - 1)
     worth = np.where(np.isfinite(alike), worth, 0)
     degrees = worth + weeks - 1
     variance = ratio(worth * zeroed(shared * sampling) + (weeks - 1) * own, degrees)
@@ -105,6 +104,16 @@ def _walk(past: Matrix, now: Vector, times: Vector, floor: Vector) -> tuple[Vect
     start = past[last, np.arange(len(last))]
     expected = np.clip(np.where(np.isnan(now), start, now), *np.sort([start, start + drift * ahead], axis=0))
     return expected, variance * (ahead + ahead**2 / known), known - 1, np.arange(len(past))[:, None] == last
+
+
+def _ramp(past: Matrix, now: Vector, floor: Vector) -> Mask:
+    """The last third of a series that has left its earlier weeks far behind, too gradually to spike."""
+    late = np.arange(len(past))[:, None] >= len(past) * 2 / 3
+    early = only(past, ~late)
+    weeks, level = count(early), mean(early)
+    sd = np.fmax(np.sqrt(ratio(total((early - level) ** 2), weeks - 1)), floor)
+    left = (weeks >= FEWEST_FOR_DRIFT) & (np.abs(now - level) > RAMP * sd)
+    return late & left & ((past - level) * np.sign(now - level) > 2 * sd)
 
 
 def _spikes(series: Matrix, floor: Vector, one_in: int) -> Mask:

@@ -75,7 +75,7 @@ def clear_gap(common: Evidence) -> Matrix:
 
 def without_bystanders(found: Evidence, own: Matrix, common: Evidence) -> Evidence:
     """One that stayed at its `own` usual level while the rest moved has not changed."""
-    stayed = (clear_gap(common) != 0) & (own * np.sign(found.gap) < np.abs(found.gap) / 4)
+    stayed = (np.abs(common.z) > VISIBLE) & (own * np.sign(found.gap) < np.abs(found.gap) / 4)
     return replace(found, chance=np.where(stayed, 1, found.chance))
 
 
@@ -132,8 +132,8 @@ def _judge(
     residuals = only(zeroed(standard) @ weights, np.isfinite(standard))
     given = test(residuals, np.ones(len(variance)), floor / np.sqrt(variance))
     trusted = (alone.z * np.sign(given.z) > VISIBLE) & fresh.all(axis=1, keepdims=True)
-    # The two tests of a variable overlap, so together they count as less than two.
-    tests = float(count(alone.z, (0, 1))) * (1.5 if np.abs(weights).sum() > 1.2 * len(weights) else 1.15)
+    # The two tests of a variable overlap, so together they count as two only where variables are correlated.
+    tests = float(count(alone.z, (0, 1))) * min(np.abs(weights).sum() / len(weights), 2)
     chance = np.fmin(np.fmin(alone.chance, only(given.chance, trusted)) * tests, 1)
     return replace(alone, chance=np.where(fresh & np.isfinite(alone.z), chance, 1))
 

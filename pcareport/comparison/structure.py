@@ -6,37 +6,42 @@ from math import ceil
 import numpy as np
 
 from pcareport.comparison.robust import count, mean, only, ratio, stacked, zeroed
-from pcareport.stats.arrays import Matrix
+from pcareport.stats.arrays import Mask, Matrix
 
 FEWEST_ROWS = 10
 MOST_ROWS = 1000
 # A smaller change of correlation alters nobody's reading of the components.
 SMALLEST_CHANGE = 0.3
+# The correlations of a variable that drifts, such as the temperature, drift with it.
+SMALLEST_SMOOTH_CHANGE = 0.6
 CLIP = 3.0
 DRAWS_AT_ONCE = 40
 MOST_DRAWS = 4000
+# The quantile at which the baseline's weeks are set against chance: high, but below a single spike.
+RESTLESS, FEWEST_WEEKS = 0.85, 7
 
 
 @dataclass(frozen=True)
 class Correlations:
     now: Matrix
     before: Matrix
+    large: Mask
     chance: float
     """Of so large a difference in a quiet week; 1 once it is clear that it is no alarm."""
 
     def pairs(self, most: int) -> list[tuple[int, int]]:
         """The pairs that changed most, the variable that changed most in all being first in each."""
-        change = zeroed(np.abs(self.now - self.before))
+        change = zeroed(np.abs(self.now - self.before)) * self.large
         first, second = np.triu_indices(len(change), 1)
         largest = np.argsort(-change[first, second], kind="stable")[:most]
         blame = (change**2).sum(axis=1)
         found = [(int(first[at]), int(second[at])) for at in largest]
-        return [
-            (a, b) if blame[a] >= blame[b] else (b, a) for a, b in found if change[a, b] >= SMALLEST_CHANGE
-        ]
+        return [(a, b) if blame[a] >= blame[b] else (b, a) for a, b in found if self.large[a, b]]
 
 
-def judge_structure(cube: Matrix, labelled: bool, level: float, seed: int) -> Correlations | None:
+def judge_structure(
+    cube: Matrix, labelled: bool, smooth: Mask, level: float, seed: int
+) -> Correlations | None:
     """A permutation test: each label's row is drawn from any of its weeks; without labels, any row is."""
     rng = np.random.default_rng(seed)
     if labelled:
@@ -52,8 +57,11 @@ def judge_structure(cube: Matrix, labelled: bool, level: float, seed: int) -> Co
     if np.isfinite(cube[-1]).any(axis=0).sum() < 2:
         return None
     now, before = _correlation(cube[-1]), _correlation(stacked(cube[:-1]))
-    if not (np.abs(now - before) >= SMALLEST_CHANGE).any():
-        return Correlations(now, before, 1.0)
+    large = np.abs(now - before) >= np.where(
+        smooth | smooth[:, None], SMALLEST_SMOOTH_CHANGE, SMALLEST_CHANGE
+    )
+    if not large.any():
+        return Correlations(now, before, large, 1.0)
 
     pooled = _correlation(stacked(cube))
     present = count(cube, 2) > 0
@@ -70,14 +78,15 @@ def judge_structure(cube: Matrix, labelled: bool, level: float, seed: int) -> Co
 
     draws = draw()
     # Where the baseline's own weeks differ by more than chance, this week may differ as much.
-    restless = np.median(weeks[:-1]) / max(float(np.median(draws)), 1e-12) if len(weeks) > 3 else 1
+    high = np.quantile(weeks[:-1], RESTLESS), max(float(np.quantile(draws, RESTLESS)), 1e-12)
+    restless = high[0] / high[1] if len(weeks) > FEWEST_WEEKS else 1
     observed = weeks[-1] / max(restless, 1) * (1 - 1e-9)
     needed = min(ceil(2 / level), MOST_DRAWS)
     while (beaten := int((draws >= observed).sum())) < level * needed - 1 + 1e-9 or not beaten:
         if len(draws) >= needed:
-            return Correlations(now, before, (beaten + 1) / (len(draws) + 1))
+            return Correlations(now, before, large, (beaten + 1) / (len(draws) + 1))
         draws = np.concatenate([draws, draw()])
-    return Correlations(now, before, 1.0)
+    return Correlations(now, before, large, 1.0)
 
 
 def _correlation(rows: Matrix) -> Matrix:

@@ -1,7 +1,7 @@
 """Running every test under one false-alarm budget."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -10,7 +10,7 @@ from pcareport.comparison.memory import Episode, View
 from pcareport.comparison.panel import Evidence, Kind, Known, Panel
 from pcareport.comparison.robust import only, zeroed
 from pcareport.comparison.rows import judge_rows
-from pcareport.comparison.scales import Scales, choose_scales
+from pcareport.comparison.scales import Scales, choose_scales, weekly_pace
 from pcareport.comparison.shifts import judge_shifts
 from pcareport.comparison.structure import FEWEST_ROWS, Correlations, judge_structure
 from pcareport.comparison.window import Window
@@ -18,6 +18,8 @@ from pcareport.options import CompareOptions
 from pcareport.stats.arrays import Matrix
 
 FEWEST_WEEKS_FOR_MOVES = 3
+NOISY_PACE = 1.25
+PLAIN_Z = 5.0
 
 
 @dataclass(frozen=True)
@@ -69,31 +71,44 @@ def judge(window: Window, episodes: Sequence[Episode], options: CompareOptions) 
     if "row" in shares:
         evidence["row"] = rows = judge_rows(panel, layers, shifts, known["row"])
         if len(past) >= FEWEST_WEEKS_FOR_MOVES:
-            views["moves"] = only(rows.gaps, ~scales.slow)
+            # A trend that all labels share leaves their moves as noisy as ever.
+            sticky = scales.smooth & ~(weekly_pace(rows.gaps[:-1]) > NOISY_PACE)
+            views["moves"] = only(rows.gaps, ~sticky)
         changed = (rows.chance <= budget * shares["row"]) | (known["row"].direction != 0)
         for cube in views.values():
             cube[-1, changed.any(axis=1)] = np.nan
 
     structure = {}
-    if "structure" in shares:
+    if len(panel.group_of) >= FEWEST_ROWS:
         calm = [
             not any(e.kind == "structure" and e.covers(week) for e in episodes) for week in window.weeks[:-1]
         ]
         level = budget * shares["structure"] / len(views)
         for view, cube in views.items():
             cube = cube[[*calm, True]]
-            if len(cube) > 1 and (found := judge_structure(cube, panel.labelled, level, options.seed)):
+            if len(cube) > 1 and (
+                found := judge_structure(
+                    cube, panel.labelled, scales.smooth & (view == "levels"), level, options.seed
+                )
+            ):
                 structure[view] = found
+        if any(found.chance <= level for found in structure.values()):
+            # Once the variables relate differently, being odd in the light of the others means nothing.
+            evidence = {
+                kind: replace(found, chance=np.where(np.abs(found.z) > PLAIN_Z, found.chance, 1))
+                for kind, found in evidence.items()
+            }
     return Verdict(scales, layers, past, evidence, structure, shares)
 
 
 def _shares(panel: Panel) -> dict[Kind, float]:
-    _, rows, variables = panel.values.shape
+    rows = panel.values.shape[1]
     weights: dict[Kind, float] = {
         "overall": 3,
         "group": 3 * bool(panel.groups),
         "row": 3 * (panel.labelled and rows > 1),
-        "structure": rows >= FEWEST_ROWS and variables > 1,
+        # Too few rows for this test leave the others less exact, so its share is then kept in reserve.
+        "structure": 1.5,
     }
     return {kind: weight / sum(weights.values()) for kind, weight in weights.items() if weight}
 

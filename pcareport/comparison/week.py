@@ -125,7 +125,12 @@ def _limits(window: Window, verdict: Verdict) -> list[Note]:
             )
     elif len(panel.labels) > 1:
         notes.append(note("rows_not_judged"))
-    if "structure" not in judged:
+    if (
+        "structure" not in judged
+        and (np.isfinite(panel.values[-1]).sum(axis=0) >= structure.FEWEST_ROWS).any()
+    ):
+        notes.append(note("structure_needs_variables"))
+    elif "structure" not in judged:
         notes.append(
             note("structure_not_judged", rows=int(window.present[-1].sum()), needed=structure.FEWEST_ROWS)
         )

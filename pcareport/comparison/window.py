@@ -91,12 +91,14 @@ def _codes(keys: pl.Series, known: tuple[str, ...]) -> Indices:
 
 
 def _slots(week: Indices, group: Indices, groups: int) -> tuple[Indices, Indices]:
-    """Gives each group as many places as it has rows in its fullest week. A week's groups come in runs."""
-    _, first, run, sizes = np.unique(week * groups + group, True, True, True)
+    """Gives each group as many places as it has rows in its fullest week."""
+    order = np.lexsort((group, week))
+    _, first, run, sizes = np.unique((week * groups + group)[order], True, True, True)
     places = np.zeros(groups, np.intp)
-    np.maximum.at(places, group[first], sizes)
+    np.maximum.at(places, group[order][first], sizes)
     starts = np.cumsum(places) - places
-    return starts[group] + np.arange(len(week)) - first[run], np.repeat(np.arange(groups), places)
+    rank = (np.arange(len(week)) - first[run])[np.argsort(order)]
+    return starts[group] + rank, np.repeat(np.arange(groups), places)
 
 
 def _usable(values: Matrix, present: Mask, history: History) -> tuple[Mask, dict[str, str], list[Note]]:

@@ -1,0 +1,118 @@
+import msgspec
+import numpy as np
+import pytest
+
+from pcareport.comparison import Memory, compare_week, load_history
+
+SUBJECTS = [(slice(5, 6), "row"), (slice(2, None, 4), "group"), (slice(None), "overall")]
+
+
+def story(weeks, kind):
+    """What each week says about the sales of this kind of subject."""
+    return [
+        " ".join(
+            c.status
+            for c in week.details + week.resolved_details
+            if (c.kind, c.drivers[0].variable) == (kind, "sales")
+        )
+        for week in weeks
+    ]
+
+
+@pytest.mark.parametrize(("stores", "kind"), SUBJECTS)
+def test_a_lasting_fall_continues_until_it_is_undone(chain, stores, kind):
+    shops = chain(weeks=24)
+    shops.values[13:21, stores, 0] /= 2
+    weeks = shops.job(12)
+    assert story(weeks, kind) == ["", "new", *["continuing"] * 7, "resolved", "", ""]
+    late = weeks[8].details[0]
+    assert late.since == shops.mondays[13]
+    assert late.drivers[0].usual == pytest.approx(shops.values[8:13, stores, 0].mean())
+
+
+@pytest.mark.parametrize(("stores", "kind"), SUBJECTS)
+def test_a_fall_that_fills_the_baseline_is_settled_and_never_resolved(chain, noted, stores, kind):
+    shops = chain(weeks=27)
+    shops.values[12:, stores, 0] /= 2
+    weeks = shops.job(12)
+    assert story(weeks, kind) == ["new", *["continuing"] * 11, "", "", ""]
+    assert noted(weeks[12])["change_settled"]["since"] == shops.mondays[12]
+
+
+@pytest.mark.parametrize(("stores", "kind"), SUBJECTS)
+def test_a_spike_neither_echoes_nor_blinds(chain, stores, kind):
+    shops = chain(weeks=16)
+    shops.values[12, stores, 0] *= 5
+    shops.values[15, stores, 0] *= 0.7
+    assert story(shops.job(12), kind) == ["new", "resolved", "", "new"]
+    (unaided,) = shops.compare().details
+    assert (unaided.kind, unaided.status) == (kind, "new")
+    assert unaided.drivers[0].usual == pytest.approx(np.delete(shops.values[:15, stores, 0], 12, 0).mean())
+
+
+def test_a_store_without_a_row_is_not_resolved(chain, noted):
+    shops = chain(weeks=15)
+    shops.values[12:, 5, 0] /= 2
+    shops.values[13, 5] = np.nan
+    weeks = shops.job(12)
+    assert story(weeks, "row") == ["new", "", "continuing"]
+    assert noted(weeks[1])["change_unseen"]["subject"] == "s5"
+
+
+def test_a_store_is_not_resolved_because_all_the_others_fell_too(chain):
+    shops = chain(weeks=14)
+    shops.values[12, 5, 0] /= 2
+    shops.values[13, :, 0] /= 2
+    weeks = shops.job(12)
+    assert (story(weeks, "row"), story(weeks, "overall")) == (["new", ""], ["", "new"])
+
+
+def test_a_swing_to_the_other_side_is_new_and_not_resolved(chain):
+    shops = chain(weeks=14)
+    shops.values[12:, 5, 0] *= (2, 0.5)
+    assert story(shops.job(12), "row") == ["new", "new"]
+
+
+def test_a_second_kpi_of_a_changed_store_is_new(chain, listed):
+    shops = chain(weeks=14)
+    shops.values[12:, 5, 0] /= 2
+    shops.values[13, 5, 4] /= 2
+    assert listed(shops.job(12)[1].changes) == [
+        ("row", "s5", "stock", "new"),
+        ("row", "s5", "sales", "continuing"),
+    ]
+
+
+def test_a_change_of_structure_is_followed_too(chain):
+    shops = chain(weeks=15, stores=80)
+    shops.values[12:14, :, 0] = shops.values[12:14, ::-1, 0]
+    assert story(shops.job(12), "structure") == ["new", "continuing", "resolved"]
+
+
+@pytest.mark.parametrize(("stores", "kind"), SUBJECTS)
+def test_without_a_memory_the_baseline_says_since_when(chain, stores, kind):
+    shops = chain()
+    shops.values[-3:, stores, 0] /= 2
+    assert shops.compare().changes.select("kind", "status", "since").rows() == [
+        (kind, "continuing", shops.mondays[-3])
+    ]
+
+
+def test_memory_survives_json_and_a_week_run_again_is_still_new(chain):
+    shops = chain()
+    shops.values[-1, 5, 0] /= 2
+    (first,) = shops.job(12)
+    memory = msgspec.json.decode(msgspec.json.encode(first.memory), type=Memory)
+    assert memory == first.memory
+    history = load_history(shops.frame(), first.options)
+    again = compare_week(history, first.week, history.weeks, first.options, memory)
+    assert again.changes.equals(first.changes)
+
+
+def test_the_first_week_says_that_nothing_can_be_judged(chain, noted):
+    first, second = chain(weeks=2).job(0)
+    assert (first.judged, first.changes.height, first.week_components) == ((), 0, None)
+    assert "no_baseline" in noted(first)
+    assert first.summary["usual"].null_count() == 6
+    assert first.analysis.rows_used == 24
+    assert noted(second)["short_baseline"] == {"weeks": 1, "needed": 4}
