@@ -77,4 +77,5 @@ def heading(*titles):
 
 
 def machine():
-    return f"{os.cpu_count()} cores, Python {sys.version.split()[0]}, polars {pl.__version__}, numpy {np.__version__}"
+    versions = f"Python {sys.version.split()[0]}, polars {pl.__version__}, numpy {np.__version__}"
+    return f"{os.cpu_count()} cores, {versions}"

@@ -19,7 +19,7 @@ WHOLE_PROCESS = {
     "scikit-learn": "import pandas; from sklearn import decomposition as d, preprocessing as p; "
     "shares = d.PCA().fit(p.StandardScaler().fit_transform({read}(path))).explained_variance_ratio_",
     "prince": "import pandas, prince; "
-    "shares = prince.PCA(3, random_state=0).fit({read}(path)).percentage_of_variance_ / 100",
+    "shares = prince.PCA(n_components=3, random_state=0).fit({read}(path)).percentage_of_variance_ / 100",
 }
 
 
@@ -63,7 +63,7 @@ def in_memory(rows, columns):
         ),
         "prince": call(
             lambda: (
-                prince.PCA(PRINCE_COMPONENTS, random_state=0).fit(pandas_frame).percentage_of_variance_ / 100
+                prince.PCA(n_components=PRINCE_COMPONENTS, random_state=0).fit(pandas_frame).percentage_of_variance_ / 100
             )
         ),
         "bare": call(lambda: array.T @ array if rows > columns else array @ array.T),

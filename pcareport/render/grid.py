@@ -16,7 +16,7 @@ SIZE = 7.8
 PADDING, INDENT = 9.0, 5.0
 NARROWEST_TEXT, WIDEST_TEXT = 72.0, 260.0
 # A table of few columns stays narrow, so that the eye can follow a row.
-MOST_SLACK = 48.0
+USUAL_SLACK = 44.0
 LONGEST_CELL = 70
 HEAT_STEPS = 5
 
@@ -91,10 +91,11 @@ def lay_out(
     if wanted.sum() <= room:
         wanted = even if even.sum() <= room else wanted
         takers = np.where(is_text, 0.5, 1)
-        widths = wanted + takers * min((room - wanted.sum()) / takers.sum(), MOST_SLACK)
+        slack = (room - wanted.sum()) / takers.sum()
+        widths = wanted + takers * (slack if slack < 1.6 * USUAL_SLACK else USUAL_SLACK)
     else:
-        slack = wanted - least
-        widths = least + slack * max(room - least.sum(), 0) / max(slack.sum(), 1)
+        give = wanted - least
+        widths = least + give * max(room - least.sum(), 0) / max(give.sum(), 1)
     columns = [_within(fonts, column, width) for column, width in zip(columns, widths, strict=True)]
     size = SIZE * min(1, room / widths.sum())
     shares = widths / widths.sum()

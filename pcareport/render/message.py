@@ -4,8 +4,9 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from email import policy
+from email.header import Header
 from email.message import EmailMessage
-from email.utils import formatdate, make_msgid, parseaddr
+from email.utils import formataddr, formatdate, make_msgid, parseaddr
 
 from pcareport.errors import OptionError
 from pcareport.render.content import Content
@@ -40,18 +41,17 @@ def compose(
     cc: Sequence[str],
 ) -> EmailMessage:
     """`attachments` are by suffix."""
-    # Without 7bit, Japanese is sent as raw bytes, which not every relay passes.
-    message = EmailMessage(policy.SMTP.clone(cte_type="7bit"))
+    # Without 7bit, Japanese is sent as raw bytes, which not every relay passes. The newer way of folding
+    # long headers loses spaces and quotes, so these are encoded the older way and left as they are.
+    message = EmailMessage(policy.SMTP.clone(cte_type="7bit", refold_source="none"))
     subject = content.words.plain("message.subject", title=clip(content.title, 80), verdict=content.verdict)
-    message["Subject"] = _literal(clip(subject, LONGEST_SUBJECT))
+    message.set_raw("Subject", Header(_literal(clip(subject, LONGEST_SUBJECT)), header_name="Subject").encode())
     for header, addresses in (("From", [sender] if sender else []), ("To", to), ("Cc", cc)):
-        if any("@" not in parseaddr(address)[1] or not address.isprintable() for address in addresses):
-            raise OptionError(f"{header} needs addresses like name@example.com, not {list(addresses)!r}.")
         if addresses:
-            message[header] = ", ".join(addresses)
+            message.set_raw(header, ",\n ".join(_address(header, address) for address in addresses))
     message["Date"] = formatdate(localtime=True)
     domain = parseaddr(sender or "")[1].rpartition("@")[2]
-    message["Message-ID"] = make_msgid(domain=domain if domain and domain.isascii() else "pcareport.invalid")
+    message["Message-ID"] = make_msgid(domain=domain or "pcareport.invalid")
 
     message.set_content(content.fill("message.txt"))
     with house_style():
@@ -65,6 +65,13 @@ def compose(
     for suffix, attached in attachments.items():
         message.add_attachment(attached, *TYPES[suffix], filename=stem.removesuffix(".pdf") + suffix)
     return message
+
+
+def _address(header: str, given: str) -> str:
+    name, address = parseaddr(given)
+    if "@" not in address or not address.isascii() or len(given.splitlines()) > 1:
+        raise OptionError(f"{header} needs addresses like name@example.com, not {given!r}.")
+    return formataddr((_literal(name), address))
 
 
 def _literal(text: str) -> str:

@@ -43,7 +43,7 @@ def test_page_one_gives_the_verdict_and_the_drivers_in_original_units(weeks, pri
     first = text_of(printed(report)[0])
     assert (
         report.to_email()["Subject"]
-        .replace("\u00a0", " ")
+        
         .startswith("KPIs, week of 30 March 2026: One change: sales down")
     )
     assert "% at store 5" in first and "New" in first
@@ -56,7 +56,7 @@ def test_page_one_gives_the_verdict_and_the_drivers_in_original_units(weeks, pri
     [
         (pl.lit(False), "en", "Nothing changed beyond the usual ups and downs."),
         (pl.lit(True), "en", "sales up 30% overall"),
-        (pl.col("region") == "West", "ja", "region\u00a0Westのsalesが30%増加"),
+        (pl.col("region") == "West", "ja", "region Westのsalesが30%増加"),
     ],
 )
 def test_the_verdict(weeks, where, lang, words):
