@@ -63,7 +63,10 @@ def in_memory(rows, columns):
         ),
         "prince": call(
             lambda: (
-                prince.PCA(n_components=PRINCE_COMPONENTS, random_state=0).fit(pandas_frame).percentage_of_variance_ / 100
+                prince.PCA(n_components=PRINCE_COMPONENTS, random_state=0)
+                .fit(pandas_frame)
+                .percentage_of_variance_
+                / 100
             )
         ),
         "bare": call(lambda: array.T @ array if rows > columns else array @ array.T),

@@ -19,7 +19,10 @@ last = pl.col("week") == pl.col("week").max()
 comparison = pcareport.compare(weeks.filter(~last), weeks.filter(last), label="store", group="region")
 weekly = pcareport.Report(comparison, title="Store KPIs")
 
-paths = [report.write(SAMPLES / name) for name, report in (("wine.pdf", wine), ("cafes_ja.pdf", cafes), ("weekly.pdf", weekly))]
+paths = [
+    report.write(SAMPLES / name)
+    for name, report in (("wine.pdf", wine), ("cafes_ja.pdf", cafes), ("weekly.pdf", weekly))
+]
 pages = [pypdfium2.PdfDocument(path)[0].render(scale=1.1).to_pil() for path in paths]
 width, height = pages[0].size
 picture = Image.new("RGB", (len(pages) * (width + GAP) + GAP, height + 2 * GAP), "#d9dfe5")

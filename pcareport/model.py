@@ -12,6 +12,7 @@ import polars as pl
 
 from pcareport import frames, model_file
 from pcareport.atomic import write_bytes
+from pcareport.cores import read_ahead
 from pcareport.data.blocks import matrix
 from pcareport.data.names import locate
 from pcareport.data.sources import Source, open_table
@@ -22,7 +23,6 @@ from pcareport.stats import blanks, distances
 from pcareport.stats.arrays import Matrix
 from pcareport.stats.eigen import Decomposition
 from pcareport.stats.retention import Selection
-from pcareport.tally import sharing_cores
 
 NEW_ROW_TAIL = 0.05
 Convert = Callable[[Matrix], dict[str, Any]]
@@ -217,13 +217,12 @@ class Model:
     def _stream(self, table: Table, needed: Sequence[str], convert: Convert) -> Iterator[pl.DataFrame]:
         positions = _positions(table, needed)
         label = locate([self.label], table.names, table.name)[0] if self.label else None
-        with sharing_cores(table):
-            for batch in table.batches(positions, [] if label is None else [label]):
-                rows = matrix(batch.numbers)
-                if np.isinf(rows).any():
-                    rows = np.where(np.isinf(rows), np.nan, rows)
-                labels = None if label is None else batch.texts.to_series().alias(self.label or "")
-                yield frames.labelled(labels, convert(rows))
+        for batch in read_ahead(table, positions, [] if label is None else [label]):
+            rows = matrix(batch.numbers)
+            if np.isinf(rows).any():
+                rows = np.where(np.isinf(rows), np.nan, rows)
+            labels = None if label is None else batch.texts.to_series().alias(self.label or "")
+            yield frames.labelled(labels, convert(rows))
 
 
 def _positions(table: Table, needed: Sequence[str]) -> list[int]:

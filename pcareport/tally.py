@@ -1,16 +1,15 @@
 """One pass over a table: the moments of its complete rows, and an account of the others."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from concurrent.futures import Executor
-from contextlib import AbstractContextManager, nullcontext
+from concurrent.futures import Executor, ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from functools import partial, reduce
 from pathlib import Path
 
 import numpy as np
 import polars as pl
-from threadpoolctl import threadpool_limits
 
+from pcareport.cores import one_blas_thread, read_ahead
 from pcareport.data.blocks import matrix, vectors
 from pcareport.data.keys import tidy_keys
 from pcareport.data.names import require
@@ -18,12 +17,16 @@ from pcareport.data.sources import open_table
 from pcareport.data.table import Batch, Table
 from pcareport.errors import DataError
 from pcareport.options import ReadOptions
-from pcareport.stats.arrays import Indices, Matrix
+from pcareport.stats.arrays import Indices, Matrix, Vector
 from pcareport.stats.moments import FewRows, Summary, accumulate, merge
 
 MOST_GROUPS = 200
 LARGEST_MATRIX = 10_000
 FIRST_ROWS_NAMED = 10
+# Narrower columns are mostly copying, which holds the GIL; wider ones need too much memory for each thread.
+SHARED_WIDTHS = range(20, 2000)
+SHARE_ROWS = 20_000
+MOST_SHARES = 8
 
 
 @dataclass(frozen=True)
@@ -72,14 +75,13 @@ class Tally:
 def tally(table: Table, plan: Plan) -> Tally:
     width = len(plan.variables)
     total = _nothing(plan)
-    with sharing_cores(table):
-        for batch in table.batches(plan.variables + plan.watched, () if plan.group is None else [plan.group]):
-            if min(width, total.rows + batch.numbers.height) > LARGEST_MATRIX:
-                raise DataError(
-                    f"{table.name or 'The table'} has over {LARGEST_MATRIX:,} rows and over "
-                    f"{LARGEST_MATRIX:,} variables, which is past the limit. Choose fewer columns."
-                )
-            total += _tally_batch(batch, plan, grouped=plan.group is not None and not total.too_many_groups)
+    for batch in read_ahead(table, plan.variables + plan.watched, () if plan.group is None else [plan.group]):
+        if min(width, total.rows + batch.numbers.height) > LARGEST_MATRIX:
+            raise DataError(
+                f"{table.name or 'The table'} has over {LARGEST_MATRIX:,} rows and over "
+                f"{LARGEST_MATRIX:,} variables, which is past the limit. Choose fewer columns."
+            )
+        total += _tally_batch(batch, plan, grouped=plan.group is not None and not total.too_many_groups)
     return total
 
 
@@ -87,11 +89,6 @@ def tally_files(table: Table, plan: Plan, options: ReadOptions, executor: Execut
     """Each file is tallied wherever the executor runs it; only its moments come back."""
     paths = [path.resolve() for path in table.paths]
     return sum(executor.map(partial(_tally_file, table.names, plan, options), paths), _nothing(plan))
-
-
-def sharing_cores(table: Table) -> AbstractContextManager[object]:
-    """While polars streams, BLAS gets one thread: the two pools would otherwise fight for the cores."""
-    return threadpool_limits(1, user_api="blas") if table.streamed else nullcontext()
 
 
 def _nothing(plan: Plan) -> Tally:
@@ -138,7 +135,21 @@ def _members(keys: pl.Series) -> Mapping[str | None, Indices | None]:
 def _summarize(numbers: pl.DataFrame) -> tuple[Summary, Indices]:
     """The summary of the complete rows, and the positions of the others."""
     if numbers.height > numbers.width:
-        return accumulate(vectors(numbers))
+        return _accumulate_in_shares(vectors(numbers))
     values = matrix(numbers)
     whole = np.isfinite(values).all(axis=1)
     return FewRows(values if whole.all() else values[whole]), np.flatnonzero(~whole)
+
+
+def _accumulate_in_shares(columns: list[Vector]) -> tuple[Summary, Indices]:
+    """A thread to each share of the rows. BLAS's own would idle while blocks are copied."""
+    height = len(columns[0])
+    if len(columns) not in SHARED_WIDTHS or height < 2 * SHARE_ROWS:
+        return accumulate(columns)
+    with one_blas_thread() as threads, ThreadPoolExecutor() as pool:
+        size = -(-height // min(threads, MOST_SHARES, height // SHARE_ROWS))
+        starts = range(0, height, size)
+        shares = list(pool.map(lambda at: accumulate([column[at : at + size] for column in columns]), starts))
+    incomplete = [start + rows for start, (_, rows) in zip(starts, shares, strict=True)]
+    parts: list[Summary] = [moments for moments, _ in shares]
+    return reduce(merge, parts), np.concatenate(incomplete)

@@ -26,9 +26,14 @@ def name(page):
 @pytest.mark.parametrize("page", [page for page in PAGES if blocks(page, "(?:sh|python)")], ids=name)
 def test_the_code_runs(page, tmp_path):
     shutil.copytree(ROOT / "examples", tmp_path / "examples", ignore=shutil.ignore_patterns("out"))
-    lines = [line for block in blocks(page, "sh") for line in block.splitlines() if not line.startswith(NOT_RUN)]
+    lines = [
+        line for block in blocks(page, "sh") for line in block.splitlines() if not line.startswith(NOT_RUN)
+    ]
     environment = os.environ | {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
-    for command in (["sh", "-ec", "\n".join(lines)], [sys.executable, "-c", "\n".join(blocks(page, "python"))]):
+    for command in (
+        ["sh", "-ec", "\n".join(lines)],
+        [sys.executable, "-c", "\n".join(blocks(page, "python"))],
+    ):
         done = subprocess.run(command, cwd=tmp_path, env=environment, capture_output=True, text=True)
         assert done.returncode == 0, done.stderr
 
@@ -46,4 +51,5 @@ def test_links_lead_somewhere(page):
 def test_the_samples_can_be_rebuilt(tmp_path):
     shutil.copytree(ROOT / "examples", tmp_path / "examples", ignore=shutil.ignore_patterns("samples"))
     subprocess.run([sys.executable, tmp_path / "examples/make_samples.py"], check=True)
-    assert sorted(os.listdir(tmp_path / "examples/samples")) == sorted(os.listdir(ROOT / "examples/samples"))
+    made, kept = ({path.name for path in top.glob("examples/samples/*")} for top in (tmp_path, ROOT))
+    assert made == kept

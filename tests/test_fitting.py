@@ -9,6 +9,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
+from threadpoolctl import threadpool_info, threadpool_limits
 
 import pcareport
 from pcareport import DataError, OptionError
@@ -221,3 +222,25 @@ def test_imputation_beats_the_column_mean_and_is_a_fixed_point(themed):
 def test_bad_input_says_what_to_do(themed, change, options, error, message):
     with pytest.raises(error, match=message):
         pcareport.fit(change(themed()), **options)
+
+
+def test_rows_shared_among_threads_match_svd_and_blas_is_given_back(themed, tmp_path):
+    values = themed(45_000, 20).to_numpy().copy()
+    values[[5, 44_000], 3] = np.nan
+    paths = [tmp_path / f"{index}.parquet" for index in range(6)]
+    for path in paths:
+        pl.DataFrame(values[:9000]).write_parquet(path)
+    with threadpool_limits(2, user_api="blas"), ThreadPoolExecutor(4) as executor:
+        analysis = pcareport.analyze(values)
+        pcareport.fit(paths, executor=executor)
+        assert {pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas"} == {2}
+    assert analysis.fit.tally.first_incomplete == (5, 44_000)
+    assert_allclose(analysis.model.pca.values, by_svd(np.delete(values, [5, 44_000], axis=0)))
+
+
+@pytest.mark.parametrize("dtype", [pl.Int16, pl.UInt64, pl.Int128, pl.Float32, pl.Decimal(12, 2)])
+@pytest.mark.parametrize("rows", [4, 60])
+def test_every_numeric_type_gives_the_same_result(themed, dtype, rows):
+    whole = (themed(rows) * 100 + 2000).cast(pl.Int64)
+    typed = whole.with_columns(pl.col("v1", "v2").cast(dtype))
+    assert_allclose(pcareport.analyze(typed).model.pca.values[:3], by_svd(whole.to_numpy())[:3])

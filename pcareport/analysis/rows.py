@@ -6,12 +6,12 @@ from dataclasses import dataclass, replace
 import numpy as np
 import polars as pl
 
+from pcareport.cores import read_ahead
 from pcareport.data.blocks import matrix
 from pcareport.data.keys import tidy_keys
 from pcareport.data.table import Table
 from pcareport.fitting import Fit
 from pcareport.stats.arrays import Indices, Matrix, Vector
-from pcareport.tally import sharing_cores
 
 # Small enough for the temporaries of a block to stay in the processor's cache.
 BLOCK_CELLS = 250_000
@@ -80,20 +80,17 @@ def stream(table: Table, fit: Fit) -> Iterator[tuple[Rows, Rows]]:
     described = {key: p for key, p in (("label", roles.label), ("group", roles.group)) if p is not None}
     wanted = list(dict.fromkeys(described.values()))
     start = 0
-    with sharing_cores(table):
-        for batch in table.batches(roles.variables + roles.supplementary, wanted):
-            texts = {key: batch.texts.to_series(wanted.index(p)) for key, p in described.items()}
-            nothing = pl.Series(dtype=pl.String).clear(batch.numbers.height)
-            groups = tidy_keys(texts["group"]) if "group" in texts else nothing
-            both = pl.DataFrame({"label": texts.get("label", nothing), "group": groups})
-            for first in range(0, both.height, height):
-                numbers = matrix(
-                    batch.numbers if both.height <= height else batch.numbers.slice(first, height)
-                )
-                positions = start + first + np.arange(len(numbers))
-                block = Rows(positions, numbers[:, :width], numbers[:, width:], both.slice(first, height))
-                yield block, _analysed(block, fit) if fit.tally.first_incomplete else block
-            start += both.height
+    for batch in read_ahead(table, roles.variables + roles.supplementary, wanted):
+        texts = {key: batch.texts.to_series(wanted.index(p)) for key, p in described.items()}
+        nothing = pl.Series(dtype=pl.String).clear(batch.numbers.height)
+        groups = tidy_keys(texts["group"]) if "group" in texts else nothing
+        both = pl.DataFrame({"label": texts.get("label", nothing), "group": groups})
+        for first in range(0, both.height, height):
+            numbers = matrix(batch.numbers if both.height <= height else batch.numbers.slice(first, height))
+            positions = start + first + np.arange(len(numbers))
+            block = Rows(positions, numbers[:, :width], numbers[:, width:], both.slice(first, height))
+            yield block, _analysed(block, fit) if fit.tally.first_incomplete else block
+        start += both.height
 
 
 def _analysed(block: Rows, fit: Fit) -> Rows:

@@ -19,10 +19,11 @@ from pcareport.notes import Note, note
 from pcareport.options import ReadOptions
 
 Types = Mapping[int, type[pl.DataType]]
-NUMERIC = frozenset(
-    (pl.Float16, pl.Float32, pl.Float64, pl.Int8, pl.Int16, pl.Int32, pl.Int64, pl.Int128)
-) | {pl.UInt8, pl.UInt16, pl.UInt32, pl.UInt64, pl.UInt128}
-_KINDS: dict[type, Kind] = dict.fromkeys((*NUMERIC, pl.Decimal), "number")
+_SIGNED, _UNSIGNED = (pl.Int8, pl.Int16, pl.Int32, pl.Int64), (pl.UInt8, pl.UInt16, pl.UInt32)
+NUMERIC = frozenset((pl.Float32, pl.Float64, *_SIGNED, *_UNSIGNED))
+# numpy has no type for these, or none that they share with the others.
+_AS_FLOAT = (pl.Decimal, pl.Float16, pl.UInt64, pl.Int128, pl.UInt128)
+_KINDS: dict[type, Kind] = dict.fromkeys((*NUMERIC, *_AS_FLOAT), "number")
 _KINDS |= {pl.Date: "date", pl.Datetime: "date", pl.Null: "empty"}
 _SURVEYED = (pl.String, pl.Categorical, pl.Enum)
 MIDNIGHT = r"^([0-9]{4}-[0-9]{2}-[0-9]{2}) 00:00:00$"
@@ -193,7 +194,7 @@ class CellTable(Table):
         height, marks = len(rows.lines), self._marks()
         by_mark: dict[str, list[int]] = {}
         for slot, column in enumerate(columns):
-            if column.dtype in (pl.Decimal, pl.Boolean):
+            if column.dtype in (*_AS_FLOAT, pl.Boolean):
                 columns[slot] = column.cast(pl.Float64)
             elif type(column.dtype) not in NUMERIC:
                 columns[slot] = column if column.dtype == pl.String else as_text(column)

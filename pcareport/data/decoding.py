@@ -12,7 +12,7 @@ from pcareport.data.limits import MOST_LINE_BYTES, within
 from pcareport.errors import DataError, OptionError
 
 FIRST_BLOCK_BYTES = 2 << 20
-BLOCK_BYTES = 4 << 20
+BLOCK_BYTES = 8 << 20
 # The last block is at least this long, so that it holds the whole footer.
 FOOTER_BYTES = 64 << 10
 _ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp932", "cp1252")

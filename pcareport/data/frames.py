@@ -1,8 +1,8 @@
 """Tables whose columns are named and typed already: frames, arrays, Parquet, Arrow and JSON Lines."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
-from itertools import count
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import chain, count
 from typing import Any
 
 import numpy as np
@@ -18,6 +18,7 @@ from pcareport.notes import Note, note
 from pcareport.options import ReadOptions
 
 BATCH_CELLS = 2_000_000
+SHORTEST_PART = 8192
 SLICE_CELLS = 12_000_000
 
 
@@ -60,22 +61,35 @@ class FrameTable(CellTable):
         return (*self._notes, *super().notes())
 
     def _chunks(self, wanted: Sequence[int], types: Types) -> Iterator[Rows]:
-        if isinstance(self._frame, pl.DataFrame):
-            yield Rows(self._frame, range(1, self._frame.height + 1))
-            return
         columns, row = sorted(set(wanted)) or [0], 1
-        for cells in _stream(self._frame.select(pl.nth(columns)), max(len(columns), 16)):
+        if isinstance(self._frame, pl.DataFrame):
+            parts: Iterable[pl.DataFrame] = [self._frame]
+        else:
+            parts = _stream(self._frame.select(pl.nth(columns)), max(len(columns), 16))
+        for cells in chain.from_iterable(map(_contiguous, parts)):
             yield Rows(cells, range(row, row + cells.height))
             row += cells.height
 
 
+def _contiguous(frame: pl.DataFrame) -> Iterator[pl.DataFrame]:
+    """Cut where polars' chunks end, so that numpy can take each column without a copy."""
+    ends = np.cumsum(frame.to_series().chunk_lengths())
+    start = 0
+    for end in ends[:-1].tolist():
+        if min(end - start, frame.height - end) >= SHORTEST_PART:
+            yield frame.slice(start, end - start)
+            start = end
+    yield frame.slice(start) if start else frame
+
+
 def _stream(query: pl.LazyFrame, width: int) -> Iterator[pl.DataFrame]:
-    """Left to itself, polars reads gigabytes ahead in a file with large row groups. So ask for slices."""
+    """Left to itself, polars reads gigabytes ahead in a file with large row groups. There, ask for slices."""
     # A power of two, so that a slice does not straddle the row groups that pyarrow writes.
     size = 1 << max(SLICE_CELLS // width, 256).bit_length() - 1
     plan = query.slice(size, size).explain()
     seeks = re.search(rf"(?s)(Parquet|Ipc) SCAN.*SLICE: [^\n]*offset: {size}\b", plan)
-    if not seeks or "SELECTION" in plan or plan.count(" SCAN ") > 1:
+    plain = seeks and "SELECTION" not in plan and plan.count(" SCAN ") == 1
+    if not plain or query.select(pl.first()).head(size // 2).collect().n_chunks() > 1:
         yield from query.collect_batches(chunk_size=max(BATCH_CELLS // width, 256))
         return
     for offset in count(0, size):

@@ -20,7 +20,7 @@ class Batch:
     """Consecutive rows. Both frames hold their columns in the order asked for; ignore their names."""
 
     numbers: pl.DataFrame
-    """Of any integer or float type. A missing cell is null, NaN or infinite."""
+    """Of integer and float types that numpy has. A missing cell is null, NaN or infinite."""
     texts: pl.DataFrame
     """Strings as typed (001 stays 001), without padding. A blank cell is null."""
 

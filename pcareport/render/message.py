@@ -45,7 +45,9 @@ def compose(
     # long headers loses spaces and quotes, so these are encoded the older way and left as they are.
     message = EmailMessage(policy.SMTP.clone(cte_type="7bit", refold_source="none"))
     subject = content.words.plain("message.subject", title=clip(content.title, 80), verdict=content.verdict)
-    message.set_raw("Subject", Header(_literal(clip(subject, LONGEST_SUBJECT)), header_name="Subject").encode())
+    message.set_raw(
+        "Subject", Header(_literal(clip(subject, LONGEST_SUBJECT)), header_name="Subject").encode()
+    )
     for header, addresses in (("From", [sender] if sender else []), ("To", to), ("Cc", cc)):
         if addresses:
             message.set_raw(header, ",\n ".join(_address(header, address) for address in addresses))

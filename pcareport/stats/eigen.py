@@ -43,7 +43,7 @@ class Decomposition:
 
     @property
     def trace(self) -> float:
-        return float(self.spread @ self.spread)
+        return float(np.sum(self.spread**2))
 
     @property
     def proportion(self) -> Vector:
@@ -105,7 +105,12 @@ def root_spectrum(root: Matrix) -> tuple[Vector, Matrix]:
 
 def signs(vectors: Matrix, names: Sequence[str]) -> Vector:
     """The factor, 1 or -1, that makes each column's largest entry positive."""
-    return np.array([np.copysign(1, column[_largest(np.abs(column), names)]) for column in vectors.T])
+    sizes = np.abs(vectors)
+    tied = sizes >= sizes.max(axis=0) * (1 - ENTRY_TIE)
+    leaders = tied.argmax(axis=0)
+    for column in np.flatnonzero(tied.sum(axis=0) > 1):
+        leaders[column] = _largest(sizes[:, column], names)
+    return np.copysign(1, vectors[leaders, np.arange(len(leaders))])
 
 
 def _largest(sizes: Vector, names: Sequence[str]) -> int:

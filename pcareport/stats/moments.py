@@ -8,7 +8,9 @@ import numpy as np
 
 from pcareport.stats.arrays import Indices, Mask, Matrix, Vector
 
-BLOCK_ROWS = 4096
+# Not a power of two, which would put every row of the buffer on the same cache lines.
+BLOCK_ROWS = 4104
+ORIGIN_ROWS = 128
 
 
 @dataclass(frozen=True)
@@ -119,7 +121,7 @@ def accumulate(columns: Sequence[Vector] | Matrix) -> tuple[Moments, Indices]:
         stop = min(start + BLOCK_ROWS, height)
         block = buffer[:, : stop - start]
         if not total[-1, -1]:
-            origin = _mean_of_complete(np.array([column[start:stop] for column in columns], float))
+            origin = _near_mean(columns, start, stop)
         for column, shift, row in zip(columns, origin, block, strict=False):
             np.subtract(column[start:stop], shift, out=row)
         block[-1] = 1
@@ -137,7 +139,10 @@ def accumulate(columns: Sequence[Vector] | Matrix) -> tuple[Moments, Indices]:
     return Moments(count, origin, offset, scatter), np.concatenate(incomplete)
 
 
-def _mean_of_complete(block: Matrix) -> Vector:
-    complete = np.isfinite(block).all(axis=0)
-    rows = block if complete.all() else block[:, complete]
-    return np.asarray(rows.sum(axis=1) / max(rows.shape[1], 1))
+def _near_mean(columns: Sequence[Vector] | Matrix, start: int, stop: int) -> Vector:
+    """The mean of the block's first complete rows."""
+    for end in (min(start + ORIGIN_ROWS, stop), stop):
+        block = np.array([column[start:end] for column in columns], float)
+        if (complete := np.isfinite(block).all(axis=0)).any():
+            return np.asarray(block[:, complete].mean(axis=1))
+    return np.zeros(len(columns))

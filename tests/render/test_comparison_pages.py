@@ -41,11 +41,7 @@ def scaled(table, where, factor):
 def test_page_one_gives_the_verdict_and_the_drivers_in_original_units(weeks, printed, text_of):
     report = Report(compared(scaled(weeks, pl.col("store") == "5", 0.5)), title="KPIs")
     first = text_of(printed(report)[0])
-    assert (
-        report.to_email()["Subject"]
-        
-        .startswith("KPIs, week of 30 March 2026: One change: sales down")
-    )
+    assert report.to_email()["Subject"].startswith("KPIs, week of 30 March 2026: One change: sales down")
     assert "% at store 5" in first and "New" in first
     assert "sales 2.5" in first or "sales 2.4" in first
     assert "usually about 5.0" in first or "usually about 4.9" in first

@@ -126,7 +126,10 @@ def test_a_title_cannot_add_a_header_or_a_path(themed):
 
 def test_long_mixed_headers_keep_their_spaces_and_quotes(themed):
     title = "週次 KPI report 東日本 stores と 西日本 stores の comparison 2026 第1週 final"
-    people = ["経営企画部 データ分析グループ 週次レポート担当", "Operations, Northern and Southern Regions, Weekly Reporting Desk (all)"]
+    people = [
+        "経営企画部 データ分析グループ 週次レポート担当",
+        "Operations, Northern and Southern Regions, Weekly Reporting Desk (all)",
+    ]
     report = Report(pcareport.analyze(themed()), title=title, lang="ja", sections=["checks"])
     raw = report.to_email(to=[f'"{name}" <a{i}@example.com>' for i, name in enumerate(people)]).as_bytes()
     message = email.message_from_bytes(raw, policy=email.policy.default)

@@ -1,0 +1,51 @@
+"""Sharing the cores between reading and BLAS, whose threads spin and so fight any other work."""
+
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager
+from threading import Lock
+
+from threadpoolctl import ThreadpoolController
+
+from pcareport.data.table import Batch, Table
+
+
+class _Limit:
+    """The limit is the whole process's, so overlapping users share one, and the last of them lifts it."""
+
+    def __init__(self) -> None:
+        self._lock, self._users, self._undo = Lock(), 0, ExitStack()
+
+    @contextmanager
+    def __call__(self) -> Iterator[int]:
+        """Yields how many threads were freed."""
+        with self._lock:
+            freed = 1
+            if not self._users:
+                blas = ThreadpoolController().select(user_api="blas")
+                freed = min((pool["num_threads"] for pool in blas.info()), default=1)
+                self._undo.enter_context(blas.limit(limits=1))
+            self._users += 1
+        try:
+            yield freed
+        finally:
+            with self._lock:
+                self._users -= 1
+                if not self._users:
+                    self._undo.close()
+
+
+one_blas_thread = _Limit()
+
+
+def read_ahead(table: Table, numbers: Sequence[int], texts: Sequence[int]) -> Iterator[Batch]:
+    """A table's batches. Where it is streamed, the next is read while this one is worked on."""
+    batches = table.batches(numbers, texts)
+    if not table.streamed:
+        yield from batches
+        return
+    with one_blas_thread(), ThreadPoolExecutor(1) as reader:
+        coming = reader.submit(next, batches, None)
+        while (batch := coming.result()) is not None:
+            coming = reader.submit(next, batches, None)
+            yield batch
