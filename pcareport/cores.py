@@ -1,12 +1,12 @@
 """Sharing the cores between reading and BLAS, whose threads spin and so fight any other work."""
 
 from collections.abc import Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from threading import Lock
 
 from threadpoolctl import ThreadpoolController
 
+from pcareport.data.ahead import one_ahead
 from pcareport.data.table import Batch, Table
 
 
@@ -44,8 +44,5 @@ def read_ahead(table: Table, numbers: Sequence[int], texts: Sequence[int]) -> It
     if not table.streamed:
         yield from batches
         return
-    with one_blas_thread(), ThreadPoolExecutor(1) as reader:
-        coming = reader.submit(next, batches, None)
-        while (batch := coming.result()) is not None:
-            coming = reader.submit(next, batches, None)
-            yield batch
+    with one_blas_thread():
+        yield from one_ahead(batches)

@@ -52,7 +52,9 @@ class Text:
                     decoder = decoder or codecs.getincrementaldecoder(self.encoding or "")()
                     raw = decoder.decode(raw, final=not stream.peek(1)).encode()
                 yield raw.removeprefix(codecs.BOM_UTF8)
-                raw = stream.read(BLOCK_BYTES)
+                # The last block is read as text for its footer's sake, so a long file's is kept short.
+                left = self.file.size - stream.tell()
+                raw = stream.read(min(BLOCK_BYTES, left - FOOTER_BYTES) if left > 2 * FOOTER_BYTES else -1)
 
     def _detect(self, raw: bytes) -> str:
         import chardet

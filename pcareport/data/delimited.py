@@ -11,6 +11,7 @@ from itertools import islice
 import numpy as np
 import polars as pl
 
+from pcareport.data.ahead import one_ahead
 from pcareport.data.cells import Rows, Types
 from pcareport.data.decoding import Text
 from pcareport.data.files import File
@@ -163,7 +164,8 @@ class _Delimited:
 
     def blocks(self, types: Types) -> Iterator[tuple[Rows, bool]]:
         line = 1
-        for block, last in self.text.blocks():
+        # A pass that names types is over a streamed file; any other may stop at the first block.
+        for block, last in one_ahead(self.text.blocks()) if types else self.text.blocks():
             start = 0
             while line <= self.skipped and start < len(block):
                 start, line = block.find(b"\n", start) + 1 or len(block), line + 1

@@ -89,8 +89,9 @@ def _stream(query: pl.LazyFrame, width: int) -> Iterator[pl.DataFrame]:
     plan = query.slice(size, size).explain()
     seeks = re.search(rf"(?s)(Parquet|Ipc) SCAN.*SLICE: [^\n]*offset: {size}\b", plan)
     plain = seeks and "SELECTION" not in plan and plan.count(" SCAN ") == 1
-    if not plain or query.select(pl.first()).head(size // 2).collect().n_chunks() > 1:
-        yield from query.collect_batches(chunk_size=max(BATCH_CELLS // width, 256))
+    small_groups = plain and query.select(pl.first()).head(size // 2).collect().n_chunks() > 1
+    if small_groups or not plain:
+        yield from query.collect_batches(chunk_size=None if plain else max(BATCH_CELLS // width, 256))
         return
     for offset in count(0, size):
         cells = query.slice(offset, size).collect()

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 import polars as pl
 
 PADDING = " \t\r\n\0\x1a\xa0\u2007\u2009\u200b\u202f\u3000\ufeff"
+PROBE = 200
 MISSING = frozenset(
     ("", "na", "n/a", "n.a.", "n.a", "<na>", "nan", "nat", "null", "none", "nil", "missing", "\\n", "?")
 ) | {"-", "--", "---", "―", "ー", ".", "..", "...", "…", "#n/a", "欠測", "欠損", "不明", "なし"}
@@ -70,6 +71,9 @@ def end_to_end(columns: Sequence[pl.Series]) -> pl.Series:
 
 def to_numbers(cells: pl.Series, mark: str) -> pl.Series:
     """Null where a cell is no number. Only cells that fail the plain cast pay for the full grammar."""
+    # Where most cells will fail it, picking them out costs more than it saves.
+    if len(cells) > 10 * PROBE and _cast(cells.gather_every(len(cells) // PROBE), mark).count() < PROBE / 2:
+        return _dressed(plain(cells), mark)
     values = _cast(cells, mark)
     if values.null_count() == cells.null_count():
         return values
@@ -85,6 +89,8 @@ def _cast(cells: pl.Series, mark: str) -> pl.Series:
 
 def _dressed(cells: pl.Series, mark: str) -> pl.Series:
     values = _cast(cells, mark)
+    if values.null_count() == cells.null_count():
+        return values
     rest = (values.is_null() & cells.str.contains(PATTERNS[mark])).arg_true()
     if rest.is_empty():
         return values

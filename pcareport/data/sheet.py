@@ -156,8 +156,10 @@ class SheetTable(CellTable):
 
     def _blank(self, rows: Rows) -> np.ndarray:
         blank = np.ones(len(rows.lines), bool)
-        for index in self._labels[:1] + self._numeric[:1]:
+        for index in self._numeric[:1] + self._labels[:1]:
             column = rows.cells.to_series(index)
+            if column.dtype != pl.String and not column.null_count():
+                return ~blank
             blank &= (as_text(column) if column.dtype == pl.String else column).is_null().to_numpy()
         if blank.any():
             cells = as_text(end_to_end(rows.where(blank).cells.cast(pl.String).get_columns()))

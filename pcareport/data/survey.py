@@ -12,6 +12,12 @@ from pcareport.data.table import Kind
 # An open cell, such as 1,234, is a number under either mark.
 _TALLIES = ("filled", "number", "date", "digits", "zero_led", "point", "comma", "open_point", "open_comma")
 _Tally = np.dtype([(name, np.int64) for name in (*_TALLIES, "small", "dollar")])
+_FORMS = PATTERNS | {
+    "digits": "^[0-9]+$",
+    "zero_led": "^0[0-9]+$",
+    "small": "^[^0-9.,]*[1-9][0-9]{0,2}[^0-9.,]*$",
+    "dollar": r"(?:^|[^R])\$|[£¥￥円\\]",
+}
 
 
 class Survey:
@@ -27,20 +33,24 @@ class Survey:
             return
         cells = plain(end_to_end(columns))
         filled = ~is_missing(cells, self._missing)
-        point, comma = (cells.str.contains(PATTERNS[mark]) & filled for mark in ".,")
+        # In one query, so that polars searches for the patterns side by side.
+        found = cells.to_frame().select(
+            pl.first().str.contains(form).alias(name) for name, form in _FORMS.items()
+        )
+        point, comma = found["."] & filled, found[","] & filled
         number, either = point | comma, point & comma
         flags = {
             "filled": filled,
             "number": number,
             "date": look_like_dates(cells.set(number.fill_null(False), None)),
-            "digits": cells.str.contains("^[0-9]+$"),
-            "zero_led": cells.str.contains("^0[0-9]+$"),
+            "digits": found["digits"],
+            "zero_led": found["zero_led"],
             "point": point & ~comma,
             "comma": comma & ~point,
             "open_point": either & cells.str.contains(".", literal=True),
             "open_comma": either & cells.str.contains(",", literal=True),
-            "small": either & cells.str.contains("^[^0-9.,]*[1-9][0-9]{0,2}[^0-9.,]*$"),
-            "dollar": either & cells.str.contains(r"(?:^|[^R])\$|[£¥￥円\\]"),
+            "small": either & found["small"],
+            "dollar": either & found["dollar"],
         }
         for name, flag in flags.items():
             by_column = flag.fill_null(False).to_numpy().reshape(len(columns), -1)

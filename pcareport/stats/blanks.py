@@ -7,8 +7,9 @@ from pcareport.stats.eigen import Decomposition, decompose
 from pcareport.stats.moments import Summary, merge, summarize
 
 MOST_ITERATIONS = 1000
-TOLERANCE = 1e-8
-SOLVE_CELLS = 4_000_000
+TOLERANCE = 1e-7
+WATCHED_ROWS = 5000
+SOLVE_CELLS = 500_000
 
 
 def fill(pca: Decomposition, k: int, values: Matrix) -> Matrix:
@@ -17,21 +18,31 @@ def fill(pca: Decomposition, k: int, values: Matrix) -> Matrix:
     This is the point to which the regularized reconstruction converges, in which component m is
     shrunk by (λ − σ²)/λ, with σ² the mean discarded eigenvalue. Solving for it saves the iterations.
     """
-    known = np.isfinite(values)
-    incomplete = np.flatnonzero(~known.all(axis=1))
-    if not incomplete.size:
+    blank = ~np.isfinite(values)
+    counts = blank.sum(axis=1)
+    if not counts.any():
         return values
     k = min(k, pca.width - 1, pca.rank)
-    noise = max(float(pca.values[k:].sum()) / (pca.width - k), float(pca.values[k - 1]) * 1e-10)
-    weights = pca.vectors[:, :k] * np.sqrt(np.maximum(pca.values[:k] - noise, 0))
+    noise = float(pca.values[k:].sum()) / (pca.width - k)
+    # With no noise at all, a row with few values would have no single answer.
+    shrunk = pca.vectors[:, :k] * np.sqrt(np.clip(1 - noise / pca.values[:k], 0, 1 - 1e-11))
     filled = values.copy()
-    for rows in np.array_split(incomplete, 1 + incomplete.size * k * pca.width // SOLVE_CELLS):
-        seen = known[rows]
-        analysed = np.where(seen, pca.standardize(values[rows]), 0)
-        system = (seen[:, None, :] * weights.T) @ weights + noise * np.eye(k)
-        latent = np.linalg.solve(system, (analysed @ weights)[..., None])[..., 0]
-        filled[rows] = np.where(seen, values[rows], pca.restore(latent @ weights.T))
+    for count in np.unique(counts[counts > 0]):
+        alike = np.flatnonzero(counts == count)
+        for rows in np.array_split(alike, 1 + alike.size * (count * k + pca.width) // SOLVE_CELLS):
+            columns = np.nonzero(blank[rows])[1].reshape(-1, count)
+            scores = np.where(blank[rows], 0, pca.standardize(values[rows])) @ shrunk
+            estimates = _fixed_point(shrunk[columns], scores[..., None])[..., 0]
+            filled[rows[:, None], columns] = estimates * pca.scale[columns] + pca.mean[columns]
     return filled
+
+
+def _fixed_point(axes: Matrix, scores: Matrix) -> Matrix:
+    """For each row, the x with x = A(t + Aᵀx), from the smaller of two equivalent systems."""
+    blanks, k = axes.shape[1:]
+    if blanks < k:
+        return np.asarray(np.linalg.solve(np.eye(blanks) - axes @ axes.mT, axes @ scores))
+    return axes @ np.linalg.solve(np.eye(k) - axes.mT @ axes, scores)
 
 
 def fill_with_means(complete: Summary, incomplete: Matrix) -> Matrix:
@@ -44,10 +55,12 @@ def fill_with_means(complete: Summary, incomplete: Matrix) -> Matrix:
 
 def converge(complete: Summary, incomplete: Matrix, k: int, standardized: bool) -> Decomposition:
     """The decomposition that, used to fill the blanks, gives itself back."""
-    filled = fill_with_means(complete, incomplete)
+    pca = decompose(merge(complete, summarize(fill_with_means(complete, incomplete))), standardized)
+    some = incomplete[:: 1 + len(incomplete) // WATCHED_ROWS]
     for _ in range(MOST_ITERATIONS):
-        pca = decompose(merge(complete, summarize(filled)), standardized)
-        previous, filled = filled, fill(pca, k, incomplete)
-        if (np.abs(filled - previous) <= TOLERANCE * pca.sd + 4 * np.spacing(np.abs(filled))).all():
+        previous = fill(pca, k, some)
+        pca = decompose(merge(complete, summarize(fill(pca, k, incomplete))), standardized)
+        moves = np.abs(fill(pca, k, some) - previous)
+        if (moves <= TOLERANCE * pca.sd + 4 * np.spacing(np.abs(previous))).all():
             break
     return pca

@@ -110,7 +110,7 @@ def signs(vectors: Matrix, names: Sequence[str]) -> Vector:
     leaders = tied.argmax(axis=0)
     for column in np.flatnonzero(tied.sum(axis=0) > 1):
         leaders[column] = _largest(sizes[:, column], names)
-    return np.copysign(1, vectors[leaders, np.arange(len(leaders))])
+    return np.where(vectors[leaders, np.arange(len(leaders))] < 0, -1.0, 1.0)
 
 
 def _largest(sizes: Vector, names: Sequence[str]) -> int:
