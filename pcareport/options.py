@@ -119,10 +119,12 @@ def build(kind: type[Settings], given: Mapping[str, Any], within: str = "") -> S
         if key not in fields:
             raise OptionError(f'There is no option "{within}{key}". {suggestion(key, fields)}')
         field = fields[key]
+        choices = [str(choice) for choice in _choices(field.type)]
+        if isinstance(value, str):
+            value = next((choice for choice in choices if choice.casefold() == value.casefold()), value)
         try:
             checked[field.name] = msgspec.convert(_plain(value, field.default == ()), field.type)
         except msgspec.ValidationError as error:
-            choices = [str(choice) for choice in _choices(field.type)]
             hint = suggestion(str(value), choices) if choices else f"{error}."
             raise OptionError(f'Option "{within}{key}" cannot be {value!r}. {hint}') from None
     for key, field in fields.items():

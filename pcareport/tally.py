@@ -55,6 +55,10 @@ class Tally:
     def total(self) -> Summary:
         return reduce(merge, self.complete.values())
 
+    @property
+    def incomplete_rows(self) -> Matrix:
+        return np.vstack([values for _, values in self.incomplete]) if self.incomplete else np.empty((0, 0))
+
     def __add__(self, later: "Tally") -> "Tally":
         complete = dict(self.complete)
         for key, summary in later.complete.items():

@@ -64,6 +64,11 @@ class Analysis:
         return self.model.variables
 
     @property
+    def label_name(self) -> str | None:
+        """The label column's own header, if it has one."""
+        return None if self.fit.roles.label in self.table.unnamed else self.model.label
+
+    @property
     def rows_used(self) -> int:
         return self.model.rows_used
 

@@ -10,6 +10,7 @@ from pcareport.cores import read_ahead
 from pcareport.data.blocks import matrix
 from pcareport.data.keys import tidy_keys
 from pcareport.data.table import Table
+from pcareport.errors import DataError
 from pcareport.fitting import Fit
 from pcareport.stats.arrays import Indices, Matrix, Vector
 
@@ -91,6 +92,12 @@ def stream(table: Table, fit: Fit) -> Iterator[tuple[Rows, Rows]]:
             block = Rows(positions, numbers[:, :width], numbers[:, width:], both.slice(first, height))
             yield block, _analysed(block, fit) if fit.tally.first_incomplete else block
         start += both.height
+    if start != fit.tally.rows:
+        raise changed(table)
+
+
+def changed(table: Table) -> DataError:
+    return DataError(f"{table.name or 'The table'} changed while it was being read. Analyse it again.")
 
 
 def _analysed(block: Rows, fit: Fit) -> Rows:

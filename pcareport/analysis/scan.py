@@ -5,10 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from pcareport.analysis.grouping import Groups
-from pcareport.analysis.rows import Leaders, Rows, stream
+from pcareport.analysis.rows import Leaders, Rows, changed, stream
 from pcareport.analysis.unusual import Yardsticks
 from pcareport.data.table import Table
-from pcareport.errors import DataError
 from pcareport.fitting import Fit
 from pcareport.stats import distances
 from pcareport.stats.arrays import Indices, Matrix, Vector
@@ -136,7 +135,7 @@ def scan(table: Table, fit: Fit, components: int, ruler: Yardsticks, groups: Gro
             gatherer = gatherer or _Gatherer(fit, components, ruler, groups, rows.detached(np.arange(1)))
             gatherer.add(rows)
     if gatherer is None or gatherer.scores.count != fit.model.rows_used:
-        raise DataError(f"{table.name or 'The table'} changed while it was being read. Run this again.")
+        raise changed(table)
     return gatherer.result()
 
 

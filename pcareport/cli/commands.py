@@ -109,9 +109,12 @@ def score(model: Path, data: tuple[str, ...], output: Path, **given: Any) -> Non
     _check_outputs((str(model), *data), (), output, None)
 
     from pcareport.model import Model
-    from pcareport.render.scores import write_scores
+    from pcareport.render.scores import left_unread, write_scores
 
-    write_scores(Model.load(model).transform_batches(_open(data, given)), output)
+    loaded, table = Model.load(model), _open(data, given)
+    write_scores(loaded.transform_batches(table), output)
+    for sentence in left_unread(table):
+        click.echo(sentence, err=True)
     _wrote(output)
 
 

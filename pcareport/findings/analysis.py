@@ -69,7 +69,7 @@ def find(analysis: Analysis) -> Findings:
         unusual=trust.unusual(analysis),
         limits=tuple(note(f"unusual.limit_{name}", limit=at) for name, at in analysis.ruler.limits.items()),
         power=trust.power(analysis),
-        first_row=meaning.row_name(analysis.scan.first.labels[0]),
+        first_row=meaning.row_name(analysis, analysis.scan.first.labels[0]),
         groups=on_groups + groups.evidence(grouped) if grouped else [],
         nearness=groups.nearness(analysis, grouped) if grouped else [],
     )

@@ -100,7 +100,7 @@ def paragraph(analysis: Analysis, index: int) -> tuple[Note, ...]:
 
     many = min(3, pca.count // 3)
     for end, rows in (("highest", analysis.scan.highest[index]), ("lowest", analysis.scan.lowest[index])):
-        labels = tuple(row_name(label) for label in rows.labels[:many])
+        labels = tuple(row_name(analysis, label) for label in rows.labels[:many])
         notes.append(
             note(f"meaning.{end}", count=many, rows=labels, first=labels[0], values=readings(rows.values[0]))
         )
@@ -136,10 +136,13 @@ def paragraph(analysis: Analysis, index: int) -> tuple[Note, ...]:
     return tuple(notes)
 
 
-def row_name(label: str | int) -> Note:
-    """A bare number in a sentence would not read as a row."""
-    numbered = isinstance(label, int) or label.isdecimal()
-    return note("row.numbered" if numbered else "row.named", label=str(label))
+def row_name(analysis: Analysis, label: str | int) -> Note:
+    """A bare number in a sentence would not read as a row, and store 5 need not be row 5."""
+    if isinstance(label, str) and not label.isdecimal():
+        return note("row.named", label=label)
+    if isinstance(label, str) and (column := analysis.label_name):
+        return note("who.keyed", column=column, name=label)
+    return note("row.numbered", label=str(label))
 
 
 def leading_variables(loadings: Matrix, most: int) -> Indices:

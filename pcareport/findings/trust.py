@@ -77,7 +77,7 @@ def unusual(analysis: Analysis) -> Note:
         return note("unusual.untestable")
     if not analysis.unusual:
         return note("unusual.none")
-    rows = tuple(row_name(row.label) for row in analysis.unusual[:3])
+    rows = tuple(row_name(analysis, row.label) for row in analysis.unusual[:3])
     count = analysis.scan.unusual_count
     return note("unusual.some" if count <= len(rows) else "unusual.many", count=count, rows=rows)
 

@@ -58,7 +58,8 @@ def _held_out_spe(pca: Decomposition, k: int, rng: np.random.Generator) -> Vecto
     held = int(np.clip(pca.count // 20, 1, 200))
     whole_root = np.sqrt(pca.values * (pca.count - 1))[:, None] * pca.vectors.T
     found = []
-    for _ in range(affordable(pca.rank**2 * (4 * pca.width + 40 * pca.rank), 8, 20 + 1500 // held, 2e10)):
+    cost = pca.rank**2 * (4 * pca.width + 40 * pca.rank)
+    for _ in range(affordable(cost, min(2 + 200 // held, 8), 20 + 1500 // held, budget=2e10)):
         noise = np.vstack(
             [rng.standard_normal((held, pca.rank)), noise_root(rng, pca.count - 1 - held, pca.rank)]
         )

@@ -11,6 +11,7 @@ from pcareport.stats.simulation import affordable
 LEVEL = 0.95
 FEWEST_ROWS = 8
 MOST_ROWS = 2000
+MOST_COMPONENTS = 10
 MOST_CELLS = 400_000
 # Resampled axes are sought among this many components beyond those reported: exact up to that rank.
 SPARE_COMPONENTS = 30
@@ -25,10 +26,10 @@ class Intervals:
 
 
 def bootstrap(pca: Decomposition, sample: Matrix, k: int, seed: int) -> Intervals | None:
-    """Intervals for the first k components, from a random sample (or all) of the analysed rows."""
+    """Intervals for up to k leading components, from a random sample (or all) of the analysed rows."""
     if len(sample) < FEWEST_ROWS:
         return None
-    rng = np.random.default_rng(seed)
+    rng, k = np.random.default_rng(seed), min(k, MOST_COMPONENTS)
     most = min(MOST_ROWS, max(MOST_CELLS // pca.width, 200))
     rows = sample if len(sample) <= most else sample[rng.choice(len(sample), most, replace=False)]
     basis = pca.vectors[:, : k + SPARE_COMPONENTS]

@@ -78,3 +78,11 @@ def test_a_column_with_too_many_values_is_not_used_as_groups(themed):
     analysis = pcareport.analyze(table, group="kind")
     assert (analysis.groups, analysis.rows_used) == (None, 900)
     assert "over 200 different values" in pcareport.Report(analysis).to_text()
+
+
+def test_scores_are_refused_once_the_file_has_changed(themed, tmp_path):
+    themed(9000).write_csv(tmp_path / "t.csv")
+    analysis = pcareport.analyze(pl.scan_csv(tmp_path / "t.csv"))
+    themed(8000).write_csv(tmp_path / "t.csv")
+    with pytest.raises(pcareport.DataError, match="changed while"):
+        _ = analysis.scores

@@ -138,3 +138,9 @@ def test_compare(run, root, tmp_path):
     }
     assert found == {("group", "East", "wait_minutes"), ("row", "Store 07", "sales")}
     assert "at Store 07" in done.stdout
+
+
+def test_score_tells_of_a_stray_word(run, tmp_path):
+    run("report", "data.csv", "-o", "r.json", "--save-model", "m.json")
+    (tmp_path / "new.csv").write_text("v0,v1,v2,v3,v4,v5\n1,2,3,4,5,6\n1,2,broken,4,5,6\n2,1,3,4,5,7\n")
+    assert "“broken” in v2, on line 3" in run("score", "m.json", "new.csv", "-o", "s.csv").stderr

@@ -93,3 +93,9 @@ def test_close_eigenvalues_and_badly_described_variables_are_pointed_out(said):
     page_one, _ = said(table, components=2)
     assert "PC1 and PC2 are too alike in size to tell apart" in page_one
     assert "miss more than half of the variation in e" in page_one
+
+
+def test_a_numbered_store_is_not_called_a_row(said, themed):
+    table = themed(30).with_columns(Store=pl.int_range(pl.len()) * 3 + 100)
+    table[4, "v0"] = 90.0
+    assert "worth checking: Store 112." in said(table)[0]

@@ -17,7 +17,7 @@ import pcareport
 from pcareport import DataError, OptionError, Report
 from pcareport.render.scores import write_scores
 
-FORMULAS = ["=1+1", "@SUM(A1)", "+cmd", "-2+3", "{=A1}", "https://example.com"]
+FORMULAS = ["=1+1", "@SUM(A1)", "+cmd", "-2+3", "{=A1}", "https://example.com", "<r><t>x</r>"]
 
 
 def cells(sheet):
@@ -60,7 +60,7 @@ def test_libreoffice_recalculates_the_stored_values(root, tmp_path, lang, method
 
 
 def test_names_and_labels_are_never_formulas_or_links(themed):
-    table = themed(6, 3).rename({"v0": "=A1", "v1": "a", "v2": "A"}).with_columns(pl.Series("=B1", FORMULAS))
+    table = themed(7, 3).rename({"v0": "=A1", "v1": "a", "v2": "A"}).with_columns(pl.Series("=B1", FORMULAS))
     book = openpyxl.load_workbook(io.BytesIO(Report(pcareport.analyze(table), title="=C1").to_xlsx()))
     theirs = [
         cell

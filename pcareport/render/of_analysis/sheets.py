@@ -158,12 +158,11 @@ def _rows(book: Book, analysis: Analysis) -> None:
 def _trust(book: Book, analysis: Analysis) -> None:
     words, model = book.words, analysis.model
     if found := analysis.intervals:
-        names = list(product(model.variables, frames.component_keys(model.k)))
+        k = len(found.eigenvalues[0])
+        names = list(product(model.variables, frames.component_keys(k)))
         low, high = (end.ravel() for end in found.loadings)
         table = pl.DataFrame(names, ["variable", "component"], orient="row")
-        book.table(
-            "intervals", table.with_columns(loading=model.pca.loadings(model.k).ravel(), low=low, high=high)
-        )
+        book.table("intervals", table.with_columns(loading=model.pca.loadings(k).ravel(), low=low, high=high))
 
     both = {"correlation": analysis.ruler.correlation, "covariance": analysis.by_covariance}
     count = min(pca.rank for pca in both.values())

@@ -12,7 +12,8 @@ from pcareport.notes import Note, note
 from pcareport.render import digits
 from pcareport.render.fonts import Fonts
 from pcareport.render.grid import Column, Grid, heat, lay_out, numbers, texts
-from pcareport.render.of_analysis.tables import BLOCK, MOST_COMPONENTS, MOST_VARIABLES
+from pcareport.render.of_analysis.tables.base import BLOCK
+from pcareport.render.of_analysis.tables.variables import MOST_COMPONENTS, MOST_VARIABLES
 from pcareport.render.words import Words
 
 MOST_CHANGES = 60
