@@ -38,8 +38,7 @@ class Grid:
     widths: Sequence[float]
     """In percent."""
     width: float
-    least_width: float
-    """In points; a narrower screen scrolls the table."""
+    """In points."""
     size: float
     row_classes: Sequence[str] = ()
 
@@ -98,9 +97,8 @@ def lay_out(
         widths = least + give * max(room - least.sum(), 0) / max(give.sum(), 1)
     columns = [_within(fonts, column, width) for column, width in zip(columns, widths, strict=True)]
     size = SIZE * min(1, room / widths.sum())
-    shares = widths / widths.sum()
-    width, least_width = round(min(widths.sum(), room)), round(min((least / shares).max(), room))
-    return Grid(columns, (100 * shares).round(2).tolist(), width, least_width, round(size, 1), row_classes)
+    percents = (100 * widths / widths.sum()).round(2).tolist()
+    return Grid(columns, percents, round(min(widths.sum(), room)), round(size, 1), row_classes)
 
 
 def _within(fonts: Fonts, column: Column, width: float) -> Column:

@@ -21,6 +21,7 @@ from pcareport.render.words import Words
 HEADER_ROW, FIRST_ROW = 2, 3
 MOST_ROWS, MOST_COLUMNS = 1_048_576 - FIRST_ROW, 16_384
 MOST_CHART_POINTS = 32_000
+PROSE_WIDTH = 120
 LONGEST_TEXT = 32_767
 BLUE, ORANGE, NAVY = "#0072b2", "#e69f00", "#0b3c5d"
 
@@ -53,23 +54,26 @@ class Book:
 
     def prose(self, key: str, parts: Iterable[tuple[str, Iterable[Note | str]]]) -> None:
         """A sheet of sentences under headings."""
-        sheet = self.workbook.add_worksheet(self.words(f"sheet.{key}"))
+        sheet = self._add(key)
         sheet.hide_gridlines(2)
-        sheet.set_column(0, 0, 120)
+        sheet.set_column(0, 0, PROSE_WIDTH)
         sheet.write_string(0, 0, self.title, self.style(bold=True, font_size=16, font_color=NAVY))
+        bold, plain = (
+            self.style(bold=True, font_color=NAVY, bottom=1),
+            self.style(text_wrap=True, valign="top"),
+        )
         row = 2
         for heading, sentences in parts:
             if texts := [self.words(found) if isinstance(found, Note) else found for found in sentences]:
-                sheet.write_string(
-                    row, 0, heading, self.style(bold=True, font_color=NAVY, bottom=1, text_wrap=True)
-                )
-                for row, text in enumerate(texts, row + 1):  # noqa: B020
-                    sheet.write_string(row, 0, text[:LONGEST_TEXT], self.style(text_wrap=True, valign="top"))
-                row += 2
+                for index, text in enumerate([heading, *texts]):
+                    # Not every program grows a row to its wrapped text.
+                    sheet.set_row(row + index, 16 * (1 + _length(text) // PROSE_WIDTH if index else 1))
+                    sheet.write_string(row + index, 0, text[:LONGEST_TEXT], plain if index else bold)
+                row += len(texts) + 2
 
     def start(self, key: str, titles: Sequence[str], widths: Sequence[float], /, **values: Any) -> Any:
         """A sheet with its explaining sentence and its header."""
-        sheet = self.workbook.add_worksheet(self.words(f"sheet.{key}", **values))
+        sheet = self._add(key, values)
         sheet.write_string(0, 0, self.words(f"book.{key}"), self.style(italic=True, font_color="#56626e"))
         for column, width in enumerate(widths):
             sheet.set_column(column, column, width)
@@ -154,6 +158,12 @@ class Book:
             FIRST_ROW + 19 * place, min(len(sheet.keys) + 1, MOST_COLUMNS - 20), chart
         )
 
+    def _add(self, key: str, values: Mapping[str, Any] | None = None) -> Any:
+        sheet = self.workbook.add_worksheet(self.words(f"sheet.{key}", **values or {}))
+        sheet.set_landscape()
+        sheet.fit_to_pages(1, 0)
+        return sheet
+
     def _title(self, name: str) -> str:
         return self.words(f"column.{name}") if f"column.{name}" in self.words.catalogue else name
 
@@ -185,7 +195,7 @@ def _number_format(column: pl.Series) -> str:
     if column.dtype == pl.Date:
         return "yyyy-mm-dd"
     if not column.dtype.is_float():
-        return "#,##0" if column.dtype.is_integer() else "General"
+        return "#,##0" if column.dtype.is_integer() else '"●";;' if column.dtype == pl.Boolean else "General"
     sizes = column.abs().filter(column != 0).to_numpy()
     if not sizes.size or 0.1 <= sizes.max() < 1000:
         return "0.000"
@@ -195,10 +205,12 @@ def _number_format(column: pl.Series) -> str:
 
 
 def _width(title: str, column: pl.Series) -> float:
+    texts = [
+        f"{cell:,.3f}" if column.dtype.is_float() else str(cell) for cell in column.head(200).drop_nulls()
+    ]
+    return min(max(max(map(_length, [title, *texts])) + 3, 10), 70)
+
+
+def _length(text: str) -> int:
     """In characters, of which a Japanese one takes two."""
-    cells = column.head(200).drop_nulls()
-    texts = [f"{cell:,.3f}" if column.dtype.is_float() else str(cell) for cell in cells]
-    longest = max(
-        sum(1 + (unicodedata.east_asian_width(c) in "WF") for c in text) for text in [title, *texts]
-    )
-    return min(max(longest + 3, 10), 70)
+    return sum(1 + (unicodedata.east_asian_width(character) in "WF") for character in text)
