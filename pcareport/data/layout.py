@@ -203,12 +203,16 @@ class _Rows:
             return False
         if self.counts[row][WORD]:
             return not any(self.counts[other][WORD] for other in below[:-1] if self._is_data(other))
-        even = len(set(steps)) == 1 != len(set(_steps(others[0])))
+        runs_are_usual = 2 * sum(_is_even(_steps(other)) for other in others) >= len(others)
+        even = _is_even(steps) and not runs_are_usual
         if _are_years(numbers):
             return even or not _are_years(others[0])
-        if len(steps) < 2 or not (even or len(steps) >= 7) or len(set(_steps(others[0]))) == 1:
+        if len(steps) < 2 or not (even or len(steps) >= 7) or runs_are_usual:
             return False
-        if even and (len(steps) >= 6 or (self.shapes[row][0] == BLANK != self.shapes[row + 1][0])):
+        # Data seldom runs evenly for long, and still less often from 1, or in a file with labels.
+        signs = (steps[0] == 1 and min(numbers.values()) in (0, 1)) + (WORD in self.shapes[row])
+        corner = self.shapes[row][0] == BLANK != self.shapes[row + 1][0]
+        if even and (corner or len(steps) >= (6, 3, 2)[signs]):
             return True
         unlike = 0
         for index, value in numbers.items():
@@ -228,6 +232,10 @@ def _rough(cell: str) -> float | None:
 
 def _steps(numbers: dict[int, float]) -> list[float]:
     return [round(after - before, 9) for before, after in pairwise(numbers.values())]
+
+
+def _is_even(steps: Sequence[float]) -> bool:
+    return len(set(steps)) == 1 and steps[0] != 0
 
 
 def _are_years(numbers: dict[int, float]) -> bool:

@@ -116,6 +116,26 @@ def test_evenly_spaced_numbers_unlike_the_data_are_names(saved, header):
 
 
 @pytest.mark.parametrize(
+    "header",
+    ["name,1,2,3", "name,0,1,2", "店,1,2,3,4,5", "shop,5,6,7,8", "shop,2,4,6,8", "n,1,2,3,4,5,6,7,8"],
+)
+@pytest.mark.parametrize("first", ["31524153", "33333333", "12345678"])
+def test_numbered_items_over_like_numbers_are_names(saved, header, first):
+    width = header.count(",")
+    answers = {"Ann": first, "Bo": "52415322", "Cy": "14253541", "Di": "45132214"}
+    rows = [(name, *map(int, digits[:width])) for name, digits in answers.items()]
+    frame = read(saved("\n".join([header, *(",".join(map(str, row)) for row in rows)])))
+    assert (frame.columns, frame.rows()) == (header.split(","), rows)
+
+
+@pytest.mark.parametrize(
+    "text", ["A,1,2,3\nB,4,5,6\nC,7,8,9\nD,5,1,2\n", "A,2,3,4\nB,4,1,2\nC,3,5,1\nD,5,1,2\n"]
+)
+def test_a_run_that_may_well_be_chance_is_data(saved, text):
+    assert read(saved(text))["column 1"].to_list() == ["A", "B", "C", "D"]
+
+
+@pytest.mark.parametrize(
     "first", ["Pier,ND,ND", "Pier,closed,4", "Pier,broken,broken", "Pier,,", "Pier,NA,NA"]
 )
 def test_first_row_without_numbers_is_still_data(saved, first):

@@ -1,10 +1,12 @@
 import io
-import zipfile
+import json
 from datetime import date
+from pathlib import Path
 
 import openpyxl
 import pytest
 
+import pcareport
 from pcareport.data import workbook
 from pcareport.data.sources import open_table, read
 from pcareport.errors import DataError, OptionError
@@ -75,25 +77,27 @@ def test_decimal_commas_in_one_column_settle_another(book):
     ]
 
 
-def test_open_document(saved):
-    def cell(value):
-        kind = (
-            'office:value-type="string"'
-            if isinstance(value, str)
-            else f'office:value-type="float" office:value="{value}"'
-        )
-        return f"<table:table-cell {kind}><text:p>{value}</text:p></table:table-cell>"
+@pytest.mark.parametrize("name", ["shops.xls", "shops.ods"])
+def test_other_workbook_formats(noted, name):
+    """LibreOffice saved both, with a title, a cell that holds =1/0, and a total by formula."""
+    path = Path(__file__).parent / "workbooks" / name
+    assert read(path).to_dict(as_series=False) == {
+        "shop": ["001", "002", "003", "004"],
+        "day": [date(2026, 1, day) for day in (5, 12, 19, 26)],
+        "売上": [1200, 3400.5, 560, -70],
+        "rate": [0.123456789012, None, 0.5, 1.234],
+    }
+    assert noted(path, "total_row")[0]["line"] == 8
 
-    rows = "".join(f"<table:table-row>{''.join(map(cell, row))}</table:table-row>" for row in TABLE)
-    content = io.BytesIO()
-    with zipfile.ZipFile(content, "w") as archive:
-        archive.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
-        archive.writestr("META-INF/manifest.xml", "<manifest:manifest/>")
-        archive.writestr(
-            "content.xml",
-            f'<office:spreadsheet><table:table table:name="S">{rows}</table:table></office:spreadsheet>',
-        )
-    assert read(saved(content.getvalue(), "book.ods")).rows() == [tuple(row) for row in TABLE[1:]]
+
+@pytest.mark.parametrize("error", ["#DIV/0!", "#N/A", "#REF!", "#VALUE!"])
+def test_error_cells_are_counted_as_missing(book, error):
+    path = book(Data=[TABLE[0], ["v", error, 4], *TABLE[1:], ["w", error, error]])
+    assert read(path).null_count().row(0) == (0, 2, 1)
+    result = json.loads(pcareport.Report(pcareport.analyze(path)).to_json())
+    assert (result["rows_read"], result["rows_used"], result["missing_cells"]) == (5, 3, [2, 1])
+    with pytest.raises(DataError, match="missing"):
+        pcareport.analyze(path, missing="error")
 
 
 def test_far_off_cell_is_refused_before_it_fills_the_memory(book):
