@@ -8,6 +8,7 @@ import polars as pl
 from msgspec.structs import replace
 
 from pcareport.data.blocks import matrix
+from pcareport.data.hints import is_calendar
 from pcareport.data.keys import tidy_keys
 from pcareport.data.names import locate, require
 from pcareport.data.roles import assign_roles
@@ -16,6 +17,7 @@ from pcareport.errors import DataError, OptionError
 from pcareport.options import CompareOptions
 
 LARGEST_VALUE = 1e150
+NUMBERED_DAYS = ((20_000, 99_999), (1900_01_01, 2099_12_31))
 SPARSE = ("empty", "mostly_empty")
 
 
@@ -33,8 +35,20 @@ class Columns:
 
 def date_columns(tables: Sequence[Table]) -> list[str]:
     """The columns that hold dates in every table."""
-    dated = [[name for name, kind in zip(t.names, t.kinds, strict=True) if kind == "date"] for t in tables]
+    dated = [_dated(table) for table in tables]
     return [name for name in dated[0] if all(name in names for names in dated)]
+
+
+def _dated(table: Table) -> list[str]:
+    """Written dates come first, then serials and 20260105 under a name such as "date"."""
+    found = [name for name, kind in zip(table.names, table.kinds, strict=True) if kind == "date"]
+    numeric = [position for position, kind in enumerate(table.kinds) if kind == "number"]
+    for position, column in zip(numeric, matrix(table.head(numeric).numbers).T, strict=True):
+        days = np.floor(column[np.isfinite(column)])
+        fits = days.size and any(first <= days.min() and days.max() <= last for first, last in NUMBERED_DAYS)
+        if fits and is_calendar(table.names[position], days):
+            found.append(table.names[position])
+    return found
 
 
 def choose_columns(

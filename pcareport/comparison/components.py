@@ -34,7 +34,6 @@ class Components:
     """The user's names for the first components."""
     leaders: tuple[tuple[str, ...], ...]
     """The variables to name each component by."""
-    renamed: tuple[bool, ...]
     eigenvalues: pl.DataFrame
     """component, eigenvalue, proportion, kept."""
     loadings: pl.DataFrame
@@ -111,7 +110,6 @@ def describe(
         kept,
         options.names[:shown],
         leaders,
-        tuple(at < len(axes) and axes[at].leaders != leaders[at] for at in range(shown)),
         eigenvalues,
         frames.by_variable(names, loadings),
         *_views(window, _scores(pca, shown, panel.values[..., varies], aligned.vectors), dated),

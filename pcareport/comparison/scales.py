@@ -17,6 +17,8 @@ SLOW_PACE, SMOOTH_PACE = 0.8, 1.05
 # The least noise, as a share of the level. A smooth variable's past understates what it can do.
 SMOOTH_FLOOR, NOISY_FLOOR, UNLABELLED_FLOOR = 0.0125, 0.004, 0.001
 WHOLE_NUMBER_FLOOR = 0.6
+# The typical move in six weeks over that in one is 1 for noise, 2.4 for a random walk and 6 for a trend.
+LONG_LAG, WANDERING, FEWEST_FOR_WANDERING = 6, 2.2, 26
 
 
 @dataclass(frozen=True)
@@ -59,7 +61,7 @@ class Scales:
     """The least standard deviation of one whole-number cell; 0 for other variables."""
 
 
-def choose_scales(baseline: Matrix, current: Matrix, labelled: bool) -> Scales:
+def choose_scales(baseline: Matrix, current: Matrix, labelled: bool, wandering: Mask) -> Scales:
     """`baseline` is weeks by rows by variables. Only its lack of weeks brings `current` in."""
     cube = baseline if len(baseline) > 1 else np.concatenate([baseline, current[None]])
     cube = cube[:, :: 1 + cube.shape[1] // SAMPLED_LABELS]
@@ -75,8 +77,8 @@ def choose_scales(baseline: Matrix, current: Matrix, labelled: bool) -> Scales:
     transform = Transform(np.where(varied & ~(cells < 0).any(axis=0), kinds, PLAIN), knee)
 
     pace = weekly_pace(transform.forward(cube)) if labelled else np.full(len(knee), np.inf)
-    slow = (pace < SLOW_PACE) & (len(cube) >= FEWEST_FOR_DRIFT) | (pace == 0)
-    smooth = pace < SMOOTH_PACE
+    slow = ((pace < SLOW_PACE) | wandering) & (len(cube) >= FEWEST_FOR_DRIFT) | (pace == 0)
+    smooth = (pace < SMOOTH_PACE) | wandering
     level = np.nan_to_num(median(cells))
     # A level that is large only by its origin, like 99.9% uptime, must not raise the floor.
     between = np.sqrt(mean((cells - level) ** 2)) if cube.shape[1] > 2 else np.zeros(len(knee))
@@ -110,3 +112,11 @@ def weekly_pace(cube: Matrix) -> Vector:
     # A rare count also stays put in most weeks, but at zero.
     stepwise = mean(only(1.0 * (steps == 0), np.isfinite(steps) & (cube[1:] != 0)), (0, 1)) > 0.7
     return np.where(stepwise, 0, median(ratio(median(steps), median(distances))) + 1e-9)
+
+
+def wanders(year: Matrix) -> Mask:
+    """A price or a temperature can rest for a whole baseline. Only a longer past shows that it drifts."""
+    if len(year) < FEWEST_FOR_WANDERING:
+        return np.zeros(year.shape[2], bool)
+    far, near = (median(np.abs(year[lag:] - year[:-lag])) for lag in (LONG_LAG, 1))
+    return np.asarray(median(ratio(far, near)) > WANDERING)

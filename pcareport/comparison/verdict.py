@@ -55,7 +55,7 @@ def judge(window: Window, episodes: Sequence[Episode], options: CompareOptions) 
         spells[:, panel.members("group", int(group))] |= known["group"].spells[:, [group]]
     past = only(panel.values[:-1], ~spells)
 
-    scales = choose_scales(past, panel.values[-1], panel.labelled)
+    scales = choose_scales(past, panel.values[-1], panel.labelled, window.wandering)
     values = scales.transform.forward(np.concatenate([past, panel.values[-1:]]))
     layers = split(panel, values, scales)
     shifts = judge_shifts(

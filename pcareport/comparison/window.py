@@ -11,6 +11,7 @@ from scipy import special
 from pcareport.comparison.history import History
 from pcareport.comparison.panel import Panel
 from pcareport.comparison.robust import count, stacked
+from pcareport.comparison.scales import SAMPLED_LABELS, wanders
 from pcareport.data.blocks import matrix
 from pcareport.data.roles import emptiness
 from pcareport.errors import DataError, quoted
@@ -18,6 +19,7 @@ from pcareport.notes import Note, note
 from pcareport.options import CompareOptions
 from pcareport.stats.arrays import EPSILON, Indices, Mask, Matrix
 
+YEAR = 52
 FEWEST_REPEATING = 0.2
 SMALLEST_BLANK_RISE = 0.05
 BLANK_RISE_CHANCE = 0.005
@@ -30,6 +32,8 @@ class Window:
     panel: Panel
     present: Mask
     """By week and row of the panel."""
+    wandering: Mask
+    """The variables that drifted in the year up to the baseline's end."""
     excluded: dict[str, str]
     notes: tuple[Note, ...]
 
@@ -80,9 +84,20 @@ def open_window(history: History, weeks: Sequence[dt.date], options: CompareOpti
     notes += _row_notes(history, weeks, rows["merged"].to_numpy()[week == week[-1]])
     if len(weeks) > 1:
         notes += _label_notes(labels or (), present) + _blank_notes(panel, present)
-    return Window(
-        tuple(weeks), panel, present, {**history.columns.excluded, **excluded}, (*notes, *column_notes)
-    )
+    wandering = wanders(_year(history, weeks[:-1], labels or ()))[keep]
+    excluded = {**history.columns.excluded, **excluded}
+    return Window(tuple(weeks), panel, present, wandering, excluded, (*notes, *column_notes))
+
+
+def _year(history: History, baseline: Sequence[dt.date], labels: tuple[str, ...]) -> Matrix:
+    """A sample of the labels, in the weeks that have rows."""
+    weeks = [week for week in history.weeks if labels and baseline and week <= baseline[-1]][-YEAR:]
+    labels = labels[:: 1 + len(labels) // SAMPLED_LABELS]
+    year = np.full((len(weeks), len(labels) + 1, len(history.columns.variables)), np.nan)
+    for values, week in zip(year, weeks, strict=True):
+        rows = history.rows[week]
+        values[_codes(rows["label"].fill_null(""), labels)] = matrix(rows.drop("label", "group", "merged"))
+    return year[:, :-1]
 
 
 def _codes(keys: pl.Series, known: tuple[str, ...]) -> Indices:

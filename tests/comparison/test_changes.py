@@ -79,6 +79,27 @@ def test_a_trend_and_a_tiny_step_are_not_news_but_a_fall_from_the_trend_is(chain
     assert named == [set()] * 11 + [{"sales"}]
 
 
+def test_a_price_that_drifted_before_the_baseline_may_move_a_little_but_not_a_lot(chain):
+    shops = chain(weeks=45)
+    price = np.concatenate([np.linspace(2.2, 3, 30), 3 + 0.005 * (-1) ** np.arange(12), [2.92, 2.92, 2.2]])
+    shops.values[..., 3] = price[:, None] * np.linspace(0.9, 1.1, 24)
+    assert ["staff" in week.changes["variable"] for week in shops.job(42)] == [False, False, True]
+    shops.values[:30, :, 3] = shops.values[30, :, 3] * (1 + 0.002 * (-1) ** np.arange(30))[:, None]
+    assert "staff" in shops.job(42)[0].changes["variable"]
+
+
+def test_one_old_step_does_not_make_a_kpi_drift(chain, noted):
+    shops = chain(weeks=45)
+    shops.values[15:, :, 0] *= 1.5
+    shops.values[-2:, :, 0] *= 1.1
+    weeks = shops.job(43)
+    assert [week.changes.select("variable", "status").row(0) for week in weeks] == [
+        ("sales", "new"),
+        ("sales", "continuing"),
+    ]
+    assert "slow_columns" not in noted(weeks[-1])
+
+
 def test_a_rise_that_built_up_over_a_month_is_found(chain):
     shops = chain()
     shops.values[-5:, :, 0] *= np.array([1.3, 1.05, 1.12, 1.2, 1.45])[:, None]

@@ -35,7 +35,6 @@ def test_last_weeks_order_signs_and_names_are_kept(chain):
     assert found.loadings["PC1"].to_list() == pytest.approx(plain["PC2"].to_list())
     assert found.loadings["PC2"].to_list() == pytest.approx((-plain["PC1"]).to_list())
     assert found.leaders[:2] == (two.leaders, one.leaders[::-1])
-    assert not any(found.renamed)
 
 
 def test_a_week_that_repeats_the_baseline_has_its_components(chain):

@@ -23,6 +23,17 @@ def test_week_53_runs_into_the_new_year(start, first):
     assert [(fact.code, fact.values["count"]) for fact in history.notes] == [("rows_without_date", 1)]
 
 
+@pytest.mark.parametrize(
+    "number", [pl.col("week").cast(pl.Int32) + 25_569, pl.col("week").dt.strftime("%Y%m%d").cast(pl.Int64)]
+)
+def test_dates_written_as_numbers_are_found_by_their_name(chain, number):
+    shops = chain()
+    result = compare(*(table.with_columns(number) for table in shops.tables()))
+    assert (result.week, list(result.baseline_weeks)) == (shops.mondays[-1], shops.mondays[:-1])
+    unnamed = (table.with_columns(number).rename({"week": "takings"}) for table in shops.tables())
+    assert compare(*unnamed).date is None
+
+
 def test_date_label_and_group_are_found_unaided(chain):
     result = compare(*chain().tables())
     assert (result.date, result.label, result.group) == ("week", "store", "region")
