@@ -9,8 +9,9 @@ import polars as pl
 
 from pcareport import frames
 from pcareport.comparison import rows, series, structure
-from pcareport.comparison.changes import Change, Ledger, still_relevant
+from pcareport.comparison.changes import Change
 from pcareport.comparison.history import History
+from pcareport.comparison.ledger import Ledger, still_relevant
 from pcareport.comparison.memory import Memory
 from pcareport.comparison.result import Comparison
 from pcareport.comparison.robust import mean, ratio

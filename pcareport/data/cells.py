@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from pcareport.data.dates import to_days
 from pcareport.data.limits import reading
 from pcareport.data.numbers import PADDING, end_to_end, is_missing, plain, to_numbers
+from pcareport.data.remarks import tally
 from pcareport.data.survey import Survey
 from pcareport.data.table import HEAD_ROWS, Batch, Kind, Table
 from pcareport.errors import DataError
@@ -60,13 +61,6 @@ def as_text(column: pl.Series) -> pl.Series:
 
 def side_by_side(columns: Sequence[pl.Series]) -> pl.DataFrame:
     return pl.DataFrame([column.alias(str(index)) for index, column in enumerate(columns)])
-
-
-def tally(notes: dict[str, Note], key: str, found: Note) -> None:
-    """Add up the counts of one kind of note, and keep the place of the first."""
-    if first := notes.get(key):
-        found = Note(first.code, {**first.values, "count": first.values["count"] + found.values["count"]})
-    notes[key] = found
 
 
 class CellTable(Table):

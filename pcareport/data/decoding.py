@@ -59,7 +59,7 @@ class Text:
     def _detect(self, raw: bytes) -> str:
         import chardet
 
-        # It reads only the start of what it is given, which may lie far before the first accent.
+        # It weighs only the first 256 KiB, whatever `max_bytes` says, and the first accent may come later.
         telling = re.search(rb"[^\x01-\x7f]", raw)
         start = max((telling.start() if telling else 0) - 1000, 0)
         found = chardet.detect(raw[start:], include_encodings=_ENCODINGS, compat_names=False)["encoding"]

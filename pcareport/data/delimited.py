@@ -1,6 +1,5 @@
 """CSV and its relatives."""
 
-import csv
 import io
 import re
 from collections import Counter
@@ -15,7 +14,7 @@ from pcareport.data.ahead import one_ahead
 from pcareport.data.cells import Rows, Types
 from pcareport.data.decoding import Text
 from pcareport.data.files import File
-from pcareport.data.layout import JUDGED_COLUMNS, TOP_ROWS, Layout, Line, find_layout
+from pcareport.data.layout import TOP_ROWS, Layout, Line, find_layout
 from pcareport.data.limits import (
     MOST_CELL_CHARACTERS,
     MOST_CELLS_AT_ONCE,
@@ -24,6 +23,7 @@ from pcareport.data.limits import (
     within,
 )
 from pcareport.data.numbers import is_number
+from pcareport.data.separators import find_separator, split_lines
 from pcareport.data.sheet import Sheet
 from pcareport.errors import DataError, OptionError
 from pcareport.notes import Note, note
@@ -41,12 +41,12 @@ def read_delimited(file: File, options: ReadOptions) -> Sheet:
         raise OptionError(f'--separator cannot be "{separator}". Give one character, "tab" or "space".')
     declared = re.match(r'(?i)"?sep=([^"\r\n])"?\W*$', top[0]) if top else None
     judged = top[max((options.header_row or 0) - 1, 0) : options.last_row]
-    separator = separator or (declared[1] if declared else _find_separator(judged, file.name))
+    separator = separator or (declared[1] if declared else find_separator(judged))
     if separator != " ":
         within(
             max((line.count(separator) + 1 for line in top), default=0), MOST_COLUMNS, "columns", file.name
         )
-    lines = list(_split(top, separator, 1))
+    lines = list(split_lines(top, separator, 1))
     if declared:
         lines[0] = Line(1, [top[0].strip()])
     layout = find_layout(lines, options, file.name)
@@ -72,49 +72,6 @@ def _top(text: Text, options: ReadOptions) -> list[str]:
                 text.file.name,
             )
     return top
-
-
-def _split(lines: Sequence[str], separator: str, first: int) -> Iterator[Line]:
-    if separator == " ":
-        lines = [re.sub(r"^# (?=\w)", "", line.replace("\t", " ").strip()) + "\n" for line in lines]
-    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
-    number = first
-    for cells in reader:
-        yield Line(number, cells)
-        number = first + reader.line_num
-
-
-def _find_separator(top: Sequence[str], source: str) -> str:
-    """The one that frees the most digits as numbers, in rows of equal length."""
-    top = [line[: 1 << 20] for line in top if not line.startswith("#")]
-    sample = top if len(top) < 60 else top[-40:]
-
-    def merit(separator: str) -> tuple[float, int]:
-        try:
-            # Each line alone, since the sample may begin inside a quoted cell.
-            rows = [row.cells for line in sample if separator in line for row in _split([line], separator, 1)]
-        except csv.Error:
-            return 0, 0
-        widths = Counter(len(cells) for cells in rows if len(cells) > 1)
-        if 2 * widths.total() < sum(map(is_number, map(str.strip, sample))) or not widths:
-            return 0, 0
-        width = max(widths, key=lambda width: width * widths[width])
-        numbers = (
-            cell
-            for cells in rows
-            if len(cells) == width
-            for cell in cells[:JUDGED_COLUMNS]
-            if is_number(cell)
-        )
-        # Spaces also occur inside cells, so they have to do much better.
-        return sum(map(len, numbers)) / (3 if separator == " " else 1), widths[width] * (separator != " ")
-
-    filled = [line.strip() for line in top if line.strip()]
-    if len(filled) > 1 and not re.search(r"[,;\t|]|\d", filled[0]) and all(map(is_number, filled[1:])):
-        return ";"
-    merits = {separator: merit(separator) for separator in "\t;,| "}
-    best = max(merits, key=merits.__getitem__)
-    return best if any(merits[best]) else ","
 
 
 def _count_lines(block: bytes) -> int:
@@ -237,7 +194,7 @@ class _Delimited:
 
     def _leniently(self, block: bytes, line: int) -> tuple[Rows, int]:
         lines = [raw.decode() for raw in io.BytesIO(block)]
-        *found, end = _split([*lines, _END], self.separator, line)
+        *found, end = split_lines([*lines, _END], self.separator, line)
         if end.cells != [_END]:
             raise DataError(
                 f"{self.name}, line {end.number:,}: a quotation mark is never closed. "

@@ -35,7 +35,7 @@ class FrameTable(CellTable):
         form: str = "",
     ) -> None:
         self.name, self.paths = (file.name, file.paths) if file else ("", ())
-        self._file = file
+        self._file = file  # a copy of standard input lasts only as long as its File
         self._frame = frame = frame.head(options.last_row) if options.last_row else frame
         if isinstance(frame, pl.LazyFrame):
             if file:

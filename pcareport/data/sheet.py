@@ -9,17 +9,16 @@ import numpy as np
 import polars as pl
 
 from pcareport.data import footer, header
-from pcareport.data.cells import CellTable, Rows, Types, as_text, tally
+from pcareport.data.cells import CellTable, Rows, Types, as_text
 from pcareport.data.files import File
 from pcareport.data.layout import ABSENT, BLANK, NUMBER, WORD, Layout, shape
 from pcareport.data.names import tidy
 from pcareport.data.numbers import PADDING, end_to_end, is_number
+from pcareport.data.remarks import record, skipped
 from pcareport.data.table import HEAD_ROWS
 from pcareport.errors import DataError
 from pcareport.notes import Note, note
 from pcareport.options import ReadOptions
-
-MOST_TOTALS_NAMED = 5
 
 
 @dataclass(frozen=True)
@@ -36,29 +35,9 @@ class Sheet:
     check: Callable[[Rows], None] = lambda rows: None
 
 
-def record(notes: dict[str, Note], found: Note) -> None:
-    """Keep notes few, however many lines or files there are."""
-    values = found.values
-    if found.code == "total_row":
-        if sum(other.code == "total_row" for other in notes.values()) < MOST_TOTALS_NAMED:
-            notes[f"total {len(notes)}"] = found
-            return
-        found = _skipped("total", 1, values["line"], values["label"], values["file"])
-    if found.code in ("skipped_lines", "stray_cells"):
-        tally(notes, f"{found.code} {found.values.get('reason') or values['column']}", found)
-    else:
-        notes.setdefault(f"{found.code} {values.get('mark')}", found)
-
-
-def _skipped(reason: str, count: int, line: int, example: str, file: str) -> Note:
-    return note(
-        "skipped_lines", reason=reason, count=int(count), line=int(line), example=example[:60], file=file
-    )
-
-
 class SheetTable(CellTable):
     def __init__(self, sheet: Sheet, file: File, options: ReadOptions) -> None:
-        self._sheet, self._file, self._options = sheet, file, options
+        self._sheet, self._options = sheet, options
         self.name, self.paths = file.name, file.paths
         layout, width = sheet.layout, sheet.width
         body = [shape(line.cells, options.missing_values) for line in layout.body]
@@ -132,7 +111,7 @@ class SheetTable(CellTable):
         notes: dict[str, Note] = {}
         if layout.above:
             example = " ".join(" ".join(layout.above[0].cells).split())
-            record(notes, _skipped("above", len(layout.above), layout.above[0].number, example, self.name))
+            record(notes, skipped("above", len(layout.above), layout.above[0].number, example, self.name))
         self._left_out = self._left_out or notes
         for count, (rows, last) in enumerate(self._sheet.blocks(types)):
             rows = self._without(rows, self._blank(rows), "blank", notes)
@@ -151,7 +130,7 @@ class SheetTable(CellTable):
         if drop.any():
             first = int(drop.argmax())
             example = " ".join(str(cell) for cell in rows.cells.row(first) if cell).strip(PADDING)
-            record(notes, _skipped(reason, drop.sum(), rows.lines[first], example, self.name))
+            record(notes, skipped(reason, drop.sum(), rows.lines[first], example, self.name))
         return rows.where(~drop)
 
     def _blank(self, rows: Rows) -> np.ndarray:

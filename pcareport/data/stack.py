@@ -10,7 +10,7 @@ from pcareport.data.cells import CellTable, side_by_side
 from pcareport.data.dates import to_days
 from pcareport.data.limits import reading
 from pcareport.data.names import locate
-from pcareport.data.sheet import record
+from pcareport.data.remarks import record
 from pcareport.data.table import HEAD_ROWS, Batch, Kind, Table
 from pcareport.errors import DataError, quoted
 from pcareport.notes import Note, note
