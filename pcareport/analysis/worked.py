@@ -48,6 +48,7 @@ def work(analysis: Analysis, corner: int) -> Worked:
     matrix = analysis.fit.summary.covariance(slice(corner)) / np.outer(pca.scale[:corner], pca.scale[:corner])
     variances = scan.scores.sd**2
     closed_form = None
+    total = float(scan.variances.sum() * (pca.count - 1))
     if pca.width == 2:
         gap = np.hypot(matrix[0, 0] - matrix[1, 1], 2 * matrix[0, 1])
         closed_form = np.maximum(np.trace(matrix) + np.array([gap, -gap]), 0) / 2
@@ -65,8 +66,8 @@ def work(analysis: Analysis, corner: int) -> Worked:
         dot=float(a @ b),
         multiplier=float(2 * product @ b),
         measured_loading=float(product[0] / np.sqrt(scan.variances[0] * variances[0])),
-        total=float(scan.variances.sum() * (pca.count - 1)),
-        kept=float(variances[:k].sum() * (pca.count - 1)),
-        lost=scan.squared_residuals,
+        total=rounded(total, total, 5),
+        kept=rounded(variances[:k].sum() * (pca.count - 1), total, 5),
+        lost=rounded(scan.squared_residuals, total, 5),
         closed_form=closed_form,
     )

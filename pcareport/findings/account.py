@@ -8,7 +8,6 @@ from pcareport.data.keys import look_alikes
 from pcareport.notes import Note, Several, note
 from pcareport.tally import FIRST_ROWS_NAMED, MOST_GROUPS
 
-IN_OTHER_USE = ("label", "group", "supplementary")
 NAMED_ON_PAGE_ONE, NAMED_IN_FULL = 3, 40
 READING_CODES = (
     *("text_file", "typed_file", "workbook", "files", "header", "no_header", "decimal_mark"),
@@ -71,11 +70,7 @@ def left_out(analysis: Analysis) -> list[Note]:
     """For page one."""
     roles, names = analysis.fit.roles, analysis.table.names
     notes = _blanks(analysis)
-    idle = [
-        p
-        for p, why in roles.excluded.items()
-        if why not in IN_OTHER_USE and p not in (roles.label, roles.group)
-    ]
+    idle = [p for p, why in roles.excluded.items() if p not in (roles.label, roles.group)]
     unused = by_reason(((names[p], roles.excluded[p]) for p in idle), NAMED_ON_PAGE_ONE)
     if unused:
         notes.append(note("account.columns_left_out", reasons=unused))
@@ -92,7 +87,7 @@ def full_account(analysis: Analysis) -> list[Note]:
         notes.append(note(f"account.{code}", count=len(rows), rows=rows))
     notes.append(_count("columns", len(names), len(analysis.variables)))
     roles = fit.roles
-    unused = [(names[p], why) for p, why in roles.excluded.items() if why not in ("label", "group")]
+    unused = [(names[p], why) for p, why in roles.excluded.items() if p not in (roles.label, roles.group)]
     for reason in by_reason(unused, NAMED_IN_FULL):
         notes.append(note("account.not_analysed", reason=reason))
     for role, position in (("label", roles.label), ("group", roles.group)):

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 from pcareport.analysis import Analysis
 from pcareport.analysis.scan import DESCRIBED_COMPONENTS
-from pcareport.findings import account, groups, meaning, selection, trust
+from pcareport.findings import account, groups, meaning, portrait, selection, trust
 from pcareport.findings.meaning import Meaning
 from pcareport.notes import Note, note
 
@@ -13,6 +13,7 @@ from pcareport.notes import Note, note
 class Findings:
     subject: Note
     headline: Note
+    alarming: bool
     why: Note
     components: list[Meaning]
     """The plotted ones; those that are kept, up to a limit, have a paragraph."""
@@ -37,11 +38,11 @@ class Findings:
 
 def find(analysis: Analysis) -> Findings:
     model, pca, grouped = analysis.model, analysis.model.pca, analysis.groups
-    components = meaning.summarize(
-        model.variables, pca.loadings(analysis.plotted), pca.proportion, model.names
-    )
+    loadings, leaders = pca.loadings(analysis.plotted), meaning.sole_leaders(model, analysis.plotted)
+    components = meaning.summarize(model.variables, loadings, pca.proportion, model.names, leaders=leaders)
     for index in range(min(model.k, DESCRIBED_COMPONENTS)):
-        components[index] = replace(components[index], paragraph=meaning.paragraph(analysis, index))
+        paragraph, tentative = portrait.paragraph(analysis, index), index >= analysis.above_chance
+        components[index] = replace(components[index], paragraph=paragraph, tentative=tentative)
     rotated = []
     if model.rotation is not None:
         shares = pca.proportion[: model.k] @ model.rotation**2
@@ -52,11 +53,13 @@ def find(analysis: Analysis) -> Findings:
     on_groups = [groups.verdict(analysis, grouped)] if grouped else []
     return Findings(
         subject=subject(analysis),
-        headline=selection.headline(model, analysis.above_chance),
+        headline=selection.headline(model, trust.is_noise(analysis)),
+        alarming=trust.is_noise(analysis),
         why=selection.reason(model, analysis.above_chance),
         components=components,
         rotated=rotated,
-        highlights=cautions[:2] + on_groups + cautions[2:] or [note("caution.none", count=model.k)],
+        highlights=cautions[:2] + on_groups + portrait.outside_link(analysis) + cautions[2:]
+        or [note("caution.none", count=model.k)],
         left_out=account.left_out(analysis),
         reading=account.reading(analysis.table.notes()),
         account=account.full_account(analysis),
@@ -64,7 +67,7 @@ def find(analysis: Analysis) -> Findings:
         poorly_described=trust.poorly_described(analysis) or note("communality.fine"),
         adequacy=trust.adequacy(analysis),
         chance=trust.chance(analysis),
-        close=trust.close_runs(analysis, model.k) or [note("close.none")],
+        close=trust.closeness(analysis),
         units=trust.dominance(analysis) or note("units.balanced"),
         unusual=trust.unusual(analysis),
         limits=tuple(note(f"unusual.limit_{name}", limit=at) for name, at in analysis.ruler.limits.items()),

@@ -13,6 +13,8 @@ DRIVERS_QUOTED = 3
 OWN_MOVE = 0.5
 # How far the rest must have moved, as a share of the gap, to be worth mentioning.
 SHARED_MOVE = 0.3
+# Values nearer than this need more than three digits to be told apart.
+CLOSE_VALUES = 0.02
 ALIKE_ANGLE = 20
 # What a manager needs to know of the data before believing the verdict, the gravest first.
 ON_PAGE_ONE = (
@@ -160,6 +162,10 @@ def _driver(driver: Driver, change: Change) -> Note:
         return note(f"driver.{change.view or 'levels'}", partner=driver.partner, **values)
     rest_moved = abs(driver.expected - driver.usual) > SHARED_MOVE * abs(driver.value - driver.expected)
     code = "with_rest" if rest_moved and change.status != "resolved" else "plain"
+    if abs(driver.value - driver.usual) < CLOSE_VALUES * abs(driver.usual):
+        code = "close" if code == "plain" else code
+    else:
+        values["usual"] = float(f"{driver.usual:.3g}")
     return note(f"driver.{code}", expected=driver.expected, **values)
 
 

@@ -9,6 +9,8 @@ from pcareport.notes import Note, note
 
 # By the share of variation, along the directions that separate the groups, that lies between them.
 STRENGTHS = ((0.6, "clear"), (0.14, "overlap"), (0.0, "slight"))
+# In multiples of the rows that a group needs at the least.
+AMPLE = 4
 
 
 def verdict(analysis: Analysis, groups: Groups) -> Note:
@@ -51,6 +53,8 @@ def nearness(analysis: Analysis, groups: Groups) -> list[Note]:
     if judged := int(counts.sum()):
         strays = judged - int(np.trace(counts))
         notes.append(note("groups.strays" if strays else "groups.no_strays", count=strays, judged=judged))
+        if any(groups.on_scores[code].count < AMPLE * groups.rows_needed for code in groups.own_whitening):
+            notes.append(note("groups.flattered"))
     lacking = [code for code in range(len(groups.levels)) if code not in groups.own_whitening]
     small = tuple(
         groups.levels[code] for code in lacking if groups.on_scores[code].count < groups.rows_needed

@@ -7,16 +7,18 @@ import numpy as np
 
 from pcareport.analysis import Analysis
 from pcareport.frames import component_keys
+from pcareport.model import Model
 from pcareport.notes import Note, note
-from pcareport.stats.arrays import Indices, Matrix, Vector, rounded
+from pcareport.stats.arrays import Indices, Matrix, Vector
 
 DRIVING_LOADING = 0.4
 # Where no loading is that strong, those near the strongest drive the component.
 NEAR_STRONGEST = 0.7
-WEAK_LOADING = 0.5
+CLOSE_LOADING = 0.7
+# The weaker side of a contrast enters its name only at this share of the stronger.
+NAMING_SIDE = 0.6
+SOLE_CONTRIBUTION = 0.85
 OVERALL_SHARE = 0.75
-DRIVERS_QUOTED = 5
-GROUP_SHARE, GROUP_GAP = 0.1, 0.3
 SIGNIFICANT = 0.05
 
 
@@ -27,6 +29,8 @@ class Meaning:
     gist: Note
     share: float
     paragraph: tuple[Note, ...] = ()
+    tentative: bool = False
+    """Whether it is no larger than chance."""
 
 
 def strongest_first(loadings: Vector) -> Indices:
@@ -51,10 +55,14 @@ def summarize(
     meanings = []
     for index, key in enumerate(component_keys(loadings.shape[1], prefix)):
         column = loadings[:, index]
-        kind, high, low = _sides(variables, column, drivers(column))
+        leading = drivers(column)
+        kind, high, low = sides(variables, column, leading)
         gist = note(f"gist.{kind}", high=high, low=low)
-        if leaders:
-            kind, high, low = _sides(variables, column, [variables.index(name) for name in leaders[index]])
+        if leaders and leaders[index]:
+            leading = np.array([variables.index(name) for name in leaders[index]])
+        elif min(column.max(), -column.min()) < NAMING_SIDE * np.abs(column).max():
+            leading = leading[column[leading] * column[leading[0]] > 0]
+        kind, high, low = sides(variables, column, leading)
         name = note(f"name.{kind}", high=high[: 2 if kind == "level" else 1], low=low[:1])
         if index < len(given) and given[index]:
             name = note("name.given", name=given[index])
@@ -62,78 +70,26 @@ def summarize(
     return meanings
 
 
-def _sides(
+def sides(
     variables: Sequence[str], loadings: Vector, chosen: Iterable[int]
 ) -> tuple[str, tuple[str, ...], tuple[str, ...]]:
     """The shape of a component, and its variables on each side."""
     high, low = (tuple(variables[i] for i in chosen if sign * loadings[i] > 0) for sign in (1, -1))
     if low:
         return "contrast" if high else "inverse", high, low
-    kind = (
-        "single" if len(high) == 1 else "overall" if len(high) >= OVERALL_SHARE * len(variables) else "level"
-    )
-    return kind, high, low
+    if len(high) == 1:
+        return "single" if loadings.max() >= CLOSE_LOADING else "loose", high, low
+    return "overall" if len(high) >= OVERALL_SHARE * len(variables) else "level", high, low
 
 
-def paragraph(analysis: Analysis, index: int) -> tuple[Note, ...]:
-    pca, variables = analysis.model.pca, analysis.variables
-    loadings = pca.loadings(index + 1)[:, index]
-    leading = drivers(loadings)
-    quoted = tuple(
-        note("meaning.driver", variable=variables[i], loading=loadings[i]) for i in leading[:DRIVERS_QUOTED]
-    )
-    notes = [
-        note(f"meaning.{_sides(variables, loadings, leading)[0]}"),
-        note("meaning.drivers", count=len(quoted), drivers=quoted),
+def sole_leaders(model: Model, components: int) -> list[tuple[str, ...]]:
+    """Under the covariance method one variable can be nearly all of a component, whatever else follows it."""
+    shares = model.pca.vectors[:, :components] ** 2
+    alone = (shares.max(axis=0) >= SOLE_CONTRIBUTION) & (not model.pca.standardized)
+    return [
+        (model.variables[i],) if is_alone else ()
+        for i, is_alone in zip(shares.argmax(axis=0), alone, strict=True)
     ]
-    if abs(loadings[leading[0]]) < WEAK_LOADING:
-        notes.append(note("meaning.weak"))
-
-    # A contrast is shown by the leading variable of each side.
-    opposed = leading[np.sign(loadings[leading]) != np.sign(loadings[leading[0]])]
-    shown = [leading[0], *(opposed if opposed.size else leading[1:])[:1]]
-
-    def readings(values: Vector) -> tuple[Note, ...]:
-        return tuple(
-            note("meaning.value", variable=variables[i], value=rounded(values[i], pca.sd[i])) for i in shown
-        )
-
-    many = min(3, pca.count // 3)
-    for end, rows in (("highest", analysis.scan.highest[index]), ("lowest", analysis.scan.lowest[index])):
-        labels = tuple(row_name(analysis, label) for label in rows.labels[:many])
-        notes.append(
-            note(f"meaning.{end}", count=many, rows=labels, first=labels[0], values=readings(rows.values[0]))
-        )
-    notes.append(note("meaning.average", values=readings(pca.mean)))
-
-    if (groups := analysis.groups) and (test := groups.by_component[index]):
-        order = np.argsort([cloud.centre[index] for cloud in groups.on_scores])
-        top, bottom = order[-1], order[0]
-        # The values that are quoted must bear the difference out.
-        gap = (
-            (groups.means[top] - groups.means[bottom])[shown[0]]
-            / pca.sd[shown[0]]
-            * np.sign(loadings[shown[0]])
-        )
-        if (
-            test.p_value < SIGNIFICANT / analysis.model.k
-            and 1 - test.value >= GROUP_SHARE
-            and gap >= GROUP_GAP
-        ):
-            ends = {"top": groups.levels[top], "bottom": groups.levels[bottom]}
-            values = {
-                "top_values": readings(groups.means[top]),
-                "bottom_values": readings(groups.means[bottom]),
-            }
-            notes.append(note("meaning.groups", **ends, **values))
-    related = [
-        note("meaning.driver", variable=name, loading=r)
-        for name, r in analysis.supplementary.select("variable", f"PC{index + 1}").rows()
-        if r is not None and abs(r) >= DRIVING_LOADING
-    ]
-    if related:
-        notes.append(note("meaning.supplementary", drivers=tuple(related)))
-    return tuple(notes)
 
 
 def row_name(analysis: Analysis, label: str | int) -> Note:

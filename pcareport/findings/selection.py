@@ -7,8 +7,8 @@ NEAR_EIGENVALUE = 0.1
 NEAR_CUMULATIVE = 0.02
 
 
-def headline(model: Model, above_chance: int) -> Note:
-    code = "headline.keep" if above_chance else "headline.noise"
+def headline(model: Model, noise: bool) -> Note:
+    code = "headline.noise" if noise else "headline.keep"
     return note(code, count=model.k, share=model.pca.cumulative[model.k - 1])
 
 
@@ -28,7 +28,6 @@ def discussion(model: Model) -> list[Note]:
     notes = [
         note(
             "rules.correlation" if pca.standardized else "rules.covariance",
-            mean=pca.trace / pca.width,
             **counts,
         )
     ]

@@ -20,7 +20,7 @@ def suitability(analysis: Analysis) -> str | None:
     if analysis.kmo is None or analysis.bartlett is None:
         return None
     if analysis.bartlett.p_value >= SIGNIFICANT:
-        return "unrelated"
+        return "unrelated" if analysis.rows_used >= FEW_ROWS else "undecided"
     if len(analysis.variables) == 2:
         return "two_variables"  # KMO is then 0.5 whatever the data
     return next(grade for floor, grade in KMO_GRADES if analysis.kmo.overall >= floor)
@@ -39,10 +39,15 @@ def adequacy(analysis: Analysis) -> list[Note]:
     return notes
 
 
+def is_noise(analysis: Analysis) -> bool:
+    """With few rows, nothing above chance is a want of evidence, and no sign of noise."""
+    return not analysis.above_chance and analysis.rows_used >= FEW_ROWS
+
+
 def chance(analysis: Analysis) -> Note:
     k, real = analysis.model.k, analysis.above_chance
     if not real:
-        return note("chance.none")
+        return note("chance.none" if is_noise(analysis) else "chance.few_rows", count=analysis.rows_used)
     if real < k:
         return note("chance.some", count=k - real, keys=_span(real, k))
     return note("chance.all" if real == k else "chance.more", count=k, real=real)
@@ -54,6 +59,13 @@ def close_runs(analysis: Analysis, among: int) -> list[Note]:
     close = too_close(pca.values[: among + 1], pca.count)
     edges = np.flatnonzero(np.diff(close, prepend=False, append=False))
     return [note("close.run", keys=_span(int(first), int(last) + 1)) for first, last in edges.reshape(-1, 2)]
+
+
+def closeness(analysis: Analysis) -> list[Note]:
+    first, *rest = close_runs(analysis, analysis.model.k) or [note("close.none")]
+    if rest:
+        return [first, note("close.also", runs=tuple(Note("close.keys", run.values) for run in rest))]
+    return [first] if analysis.above_chance or first.code != "close.none" else []
 
 
 def dominance(analysis: Analysis) -> Note | None:
@@ -115,9 +127,9 @@ def cautions(analysis: Analysis) -> list[Note]:
         notes.append(chance(analysis))
     if not model.pca.standardized and (dominant := dominance(analysis)):
         notes.append(dominant)
-    if model.rows_used < FEW_ROWS:
+    if model.rows_used < FEW_ROWS and analysis.above_chance:
         notes.append(note("caution.few_rows", count=model.rows_used))
-    elif model.rows_used <= model.pca.width:
+    elif FEW_ROWS <= model.rows_used <= model.pca.width:
         notes.append(note("caution.wide"))
     if analysis.unusual:
         notes.append(unusual(analysis))

@@ -24,7 +24,7 @@ def said():
 
 def test_page_one_says_that_noise_is_noise(said):
     first, rest = said(np.random.default_rng(0).normal(size=(40, 12)))
-    assert "No component stands out from chance" in first
+    assert "No clear pattern: no component is larger than chance" in first
     assert "No. The correlations are no stronger" in rest
 
 
@@ -32,7 +32,7 @@ def test_usarrests(said, fixtures):
     first, rest = said(fixtures / "r/usarrests.csv", names=["Violent crime"])
     assert "Keep 2 components: they explain 86.8% of all the variation." in first
     assert "PC1 Violent crime" in first
-    assert "UrbanPop versus Murder" in first
+    assert "PC2 UrbanPop (tentative)A high score means high UrbanPop, with low Murder." in first
     assert "PC2 narrowly misses the size rule, at 0.990" in rest
     assert "highest scores belong to Florida, Nevada and California; Florida has Assault at 335" in rest
 
@@ -91,7 +91,7 @@ def test_close_eigenvalues_and_badly_described_variables_are_pointed_out(said):
         }
     )
     page_one, _ = said(table, components=2)
-    assert "PC1 and PC2 are too alike in size to tell apart" in page_one
+    assert "PC1 and PC2 are so close in size" in page_one
     assert "miss more than half of the variation in e" in page_one
 
 
@@ -99,3 +99,22 @@ def test_a_numbered_store_is_not_called_a_row(said, themed):
     table = themed(30).with_columns(Store=pl.int_range(pl.len()) * 3 + 100)
     table[4, "v0"] = 90.0
     assert "worth checking: Store 112." in said(table)[0]
+
+
+def test_quoted_values_bear_the_component_out(said, fixtures):
+    first, rest = said(fixtures / "r/decathlon.csv", supplementary=["Rank", "Points"])
+    assert "A high PC1 goes with low Points" in first
+    assert "Rank and Points (supplementary" in first
+    # MARTINEAU tops PC5, which follows High.jump only loosely, with a jump below the average.
+    assert "MARTINEAU has High.jump" not in rest
+    assert "BOURGUIGNON has 100m at 11.36 and Long.jump at 6.8" in rest
+    assert "new rows would be misplaced more often" in rest
+
+
+def test_six_rows_are_too_few_to_call_noise(said, root):
+    first, _ = said(root / "examples/textbook/gnp_trade.csv")
+    assert "Keep 2 components" in first and "With only 6 rows" in first
+
+
+def test_a_component_that_is_one_column_is_named_for_it(said, fixtures):
+    assert "PC1 Assault" in said(fixtures / "r/usarrests.csv", method="covariance")[0]

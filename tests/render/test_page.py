@@ -100,7 +100,7 @@ def test_the_catalogues_have_the_same_sentences():
         key for key in japanese if not key.endswith("_one")
     }
     differing = {key for key in japanese if fields(english[key]) ^ fields(japanese[key])}
-    assert differing == {"format.more"}  # "and 3 more", against "5 in all"
+    assert differing == set()
 
 
 @pytest.mark.parametrize("plot", ["key", "biplot", "distances"])

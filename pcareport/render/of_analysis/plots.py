@@ -47,6 +47,8 @@ def axis_title(words: Words, components: list[Meaning], index: int, named: bool)
     if index >= len(components):
         return ""
     found = components[index]
+    if named and found.name.code == "name.contrast":
+        return words("plot.two_ends", key=found.key, **found.name.values)
     return words(
         "plot.named_axis" if named else "plot.axis", key=found.key, name=found.name, share=found.share
     )
@@ -125,9 +127,9 @@ class AnalysisPlots:
         reach = np.quantile(np.hypot(*plane(self.analysis.project(self._rows), 0, 1).T), 0.97)
         tips = loadings[strongest] * reach
         plot, points = self._score_map(0, 1, (width, height), named=False, tips=tips)
-        plot.arrows(tips)
-        plot.labels(tips, [self.analysis.variables[i] for i in strongest], RED, insist=True)
-        self._name_rows(plot, points, 8)
+        plot.arrows(tips, color=INK, linewidth=0.7)
+        plot.labels(tips, [self.analysis.variables[i] for i in strongest], insist=True)
+        self._name_rows(plot, points, 8, GREY)
         return plot
 
     def loadings(self, x: int, y: int) -> Plot:
@@ -277,7 +279,7 @@ class AnalysisPlots:
             plot.points(cloud.centre, markersize=6.5, **series(index))
         return plot, points
 
-    def _name_rows(self, plot: Plot, points: Matrix, most: int) -> None:
+    def _name_rows(self, plot: Plot, points: Matrix, most: int, color: str = INK) -> None:
         """The outermost first. Where rows have only numbers, a few are enough."""
         labels = self._rows.labels
         if len(labels) > 60 or (len(labels) > 25 and all(str(label).isdecimal() for label in labels)):
@@ -286,4 +288,4 @@ class AnalysisPlots:
         outermost = np.argsort(-((points / spread) ** 2).sum(axis=1), kind="stable")[:most]
         if len(points) > MOST_VECTOR_POINTS:
             plot.points(points[outermost], color=INK, markersize=2.6)
-        plot.labels(points[outermost], [labels[index] for index in outermost])
+        plot.labels(points[outermost], [labels[index] for index in outermost], color)
