@@ -33,7 +33,7 @@ def test_the_port_follows_the_security(write_job, security, port):
         ({"baseline_from": "2026-03-05", "baseline_to": "2026-02-01"}, "is after"),
         ({"timezone": "Tokyo"}, '"timezone"'),
         ({"timezone": "Asia"}, '"timezone"'),
-        ({"week_start": "Sunday"}, '"week_start".*"sunday"'),
+        ({"week_start": "sundy"}, '"week_start".*"sunday"'),
         ({"host": "x"}, r"below the line \[email\]"),
     ],
 )

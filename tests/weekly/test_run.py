@@ -2,6 +2,7 @@ import errno
 import itertools
 import os
 import shutil
+import stat
 from datetime import date
 from email import policy
 from email.message import EmailMessage
@@ -261,7 +262,7 @@ def test_after_a_fault_at_any_write_the_next_run_finishes(go, server, out, tmp_p
         writes = itertools.count()
 
         def fsync(descriptor, writes=writes, spared=spared):
-            if next(writes) >= spared:
+            if stat.S_ISREG(os.fstat(descriptor).st_mode) and next(writes) >= spared:
                 raise fault
 
         with monkeypatch.context() as patch:
