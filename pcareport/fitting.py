@@ -12,8 +12,6 @@ from pcareport.data.table import Table
 from pcareport.errors import OptionError
 from pcareport.model import Model
 from pcareport.options import Options, build
-from pcareport.screening import FEWEST_ROWS as FEWEST_ROWS
-from pcareport.screening import FEWEST_VARIABLES as FEWEST_VARIABLES
 from pcareport.screening import screen
 from pcareport.stats import blanks, retention
 from pcareport.stats.arrays import Matrix
@@ -38,8 +36,8 @@ def fit(data: Source, *, executor: Executor | None = None, **options: Any) -> Mo
     """The decomposition alone, in one pass. With an `executor`, each file is read there."""
     settings = build(Options, options)
     table = open_table(data, settings)
-    if executor is not None and not table.paths:
-        raise OptionError("An executor shares out files. Pass their paths, or leave the executor out.")
+    if executor is not None and not (table.paths and isinstance(executor, Executor)):
+        raise OptionError("To share out the work, pass paths of files and a concurrent.futures.Executor.")
     count = partial(tally_files, table, options=settings, executor=executor) if executor else None
     roles = assign_roles(table, settings)
     return fit_table(table, replace(roles, group=None), settings, count).model
@@ -62,7 +60,7 @@ def fit_table(
         raise OptionError(f"{len(options.names)} component names were given, but {k} kept. Give at most {k}.")
     rotation = varimax(pca.loadings(k), names) if options.rotate and k > 1 else None
     label = None if roles.label is None else table.names[roles.label]
-    model = Model(names, pca, selection, label, options.names, rotation, options.seed)
+    model = Model(names, pca, selection, label, options.names, rotation, options.seed, options.missing_values)
     return Fit(model, roles, counted, summary, fill)
 
 

@@ -1,7 +1,7 @@
 """A fitted decomposition, which scores new rows and holds none."""
 
 import os
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from pathlib import Path
@@ -9,12 +9,14 @@ from typing import Any, overload
 
 import numpy as np
 import polars as pl
+from msgspec import structs
 
 from pcareport import frames, model_file
 from pcareport.atomic import write_bytes
 from pcareport.cores import read_ahead
 from pcareport.data.blocks import matrix
 from pcareport.data.names import locate
+from pcareport.data.numbers import to_numbers
 from pcareport.data.sources import Source, open_table
 from pcareport.data.table import Table
 from pcareport.errors import DataError, OptionError, quoted
@@ -40,6 +42,8 @@ class Model:
     """The user's names for the first components."""
     rotation: Matrix | None
     seed: int
+    missing_values: tuple[str, ...]
+    """The user's own spellings of a missing cell, such as -999, which hold for new rows too."""
 
     def __repr__(self) -> str:
         return (
@@ -102,10 +106,10 @@ class Model:
 
     def with_components(self, k: int) -> "Model":
         """The same decomposition, reduced to k components and unrotated."""
-        if not 1 <= k <= self.pca.rank:
-            raise OptionError(f"This model has {self.pca.rank} components, so {k} cannot be kept.")
-        selection = replace(self.selection, kept=k, rule="given")
-        return replace(self, selection=selection, names=self.names[:k], rotation=None)
+        if k not in range(1, self.pca.rank + 1):
+            raise OptionError(f"This model has {self.pca.rank} components, so {k!r} cannot be kept.")
+        selection = replace(self.selection, kept=int(k), rule="given")
+        return replace(self, selection=selection, names=self.names[: int(k)], rotation=None)
 
     @overload
     def standardize(self, data: pl.LazyFrame, **options: Any) -> pl.LazyFrame: ...
@@ -115,7 +119,7 @@ class Model:
         """The variables as analysed: centred and, under the correlation method, scaled."""
         return self._apply(
             data,
-            options,
+            self.reading(options),
             self.variables,
             lambda rows: frames.named(self.variables, self.pca.standardize(rows)),
         )
@@ -126,11 +130,11 @@ class Model:
     def transform(self, data: Source, **options: Any) -> pl.DataFrame: ...
     def transform(self, data: Source, **options: Any) -> pl.DataFrame | pl.LazyFrame:
         """Each row's scores, T² and SPE, and their limits. A row with blanks is scored from what it has."""
-        return self._apply(data, options, self.variables, self._score_new)
+        return self._apply(data, self.reading(options), self.variables, self._score_new)
 
     def transform_batches(self, data: Source, **options: Any) -> Iterator[pl.DataFrame]:
         """`transform` a batch at a time, for data larger than memory."""
-        return self._stream(open_table(data, build(ReadOptions, options)), self.variables, self._score_new)
+        return self._stream(open_table(data, self.reading(options)), self.variables, self._score_new)
 
     @overload
     def inverse_transform(self, scores: pl.LazyFrame) -> pl.LazyFrame: ...  # type: ignore[overload-overlap]
@@ -139,9 +143,9 @@ class Model:
     def inverse_transform(self, scores: Source) -> pl.DataFrame | pl.LazyFrame:
         """The variables in their own units, rebuilt from the columns PC1, PC2... that `scores` has."""
         if isinstance(scores, np.ndarray) and scores.ndim == 2:
-            scores = pl.DataFrame(scores, frames.component_keys(scores.shape[1]), orient="row")
-        if isinstance(scores, pl.DataFrame | pl.LazyFrame):
-            present: Sequence[str] = scores.collect_schema().names()
+            present: Sequence[str] = frames.component_keys(scores.shape[1])
+        elif isinstance(scores, pl.DataFrame | pl.LazyFrame):
+            present = scores.collect_schema().names()
         else:
             scores = open_table(scores, ReadOptions())
             present = scores.names
@@ -149,13 +153,17 @@ class Model:
         keys = keys[: max([index + 1 for index, key in enumerate(keys) if key in present], default=1)]
         axes = self.pca.vectors[:, : len(keys)]
         return self._apply(
-            scores, {}, keys, lambda rows: frames.named(self.variables, self.pca.restore(rows @ axes.T))
+            scores,
+            ReadOptions(),
+            keys,
+            lambda rows: frames.named(self.variables, self.pca.restore(rows @ axes.T)),
         )
 
     def score_expressions(self) -> list[pl.Expr]:
         """PC1, PC2... as polars expressions. A row with a blank gets null."""
+        codes = to_numbers(pl.Series(self.missing_values, dtype=pl.String), ".").drop_nulls().to_list()
         centred = [
-            pl.selectors.by_name(name).as_expr().cast(pl.Float64).fill_nan(None) - mean
+            pl.selectors.by_name(name).as_expr().cast(pl.Float64).replace(codes, None).fill_nan(None) - mean
             for name, mean in zip(self.variables, self.pca.mean, strict=True)
         ]
         weights = self.pca.vectors[:, : self.k] / self.pca.scale[:, None]
@@ -180,6 +188,10 @@ class Model:
             columns |= frames.named(frames.component_keys(self.k, "RC"), rotated)
         return columns
 
+    def reading(self, options: Mapping[str, Any]) -> ReadOptions:
+        given = build(ReadOptions, options)
+        return structs.replace(given, missing_values=(*self.missing_values, *given.missing_values))
+
     def to_json(self) -> bytes:
         return model_file.encode(**{field.name: getattr(self, field.name) for field in fields(self)})
 
@@ -200,9 +212,16 @@ class Model:
         return self.score_columns(filled) | limits
 
     def _apply(
-        self, data: Source, options: dict[str, Any], needed: Sequence[str], convert: Convert
+        self, data: Source, settings: ReadOptions, needed: Sequence[str], convert: Convert
     ) -> pl.DataFrame | pl.LazyFrame:
-        settings = build(ReadOptions, options)
+
+        if isinstance(data, np.ndarray) and data.ndim == 2:
+            if data.shape[1] != len(needed):
+                raise DataError(
+                    f"The array has {data.shape[1]} columns, and the model needs {len(needed)}. "
+                    f"An array has no names, so give exactly these, in order: {quoted(needed)}."
+                )
+            data = pl.DataFrame(frames.named(needed, data))
 
         def eagerly(source: Source) -> pl.DataFrame:
             if isinstance(source, pl.DataFrame) and source.is_empty():

@@ -8,6 +8,7 @@ import numpy as np
 from msgspec import Meta, Struct
 
 from pcareport.errors import DataError
+from pcareport.stats.arrays import Matrix
 from pcareport.stats.eigen import Decomposition
 from pcareport.stats.retention import Selection
 
@@ -34,6 +35,7 @@ class _Saved(_Stamp, forbid_unknown_fields=True):
     names: tuple[str, ...]
     rotation: list[list[float]] | None
     seed: Annotated[int, Meta(ge=0)]
+    missing_values: tuple[str, ...]
 
 
 def encode(
@@ -42,8 +44,9 @@ def encode(
     selection: Selection,
     label: str | None,
     names: tuple[str, ...],
-    rotation: Any,
+    rotation: Matrix | None,
     seed: int,
+    missing_values: tuple[str, ...],
 ) -> bytes:
     saved = _Saved(
         format=FORMAT,
@@ -60,6 +63,7 @@ def encode(
         names=names,
         rotation=None if rotation is None else rotation.tolist(),
         seed=seed,
+        missing_values=missing_values,
     )
     return msgspec.json.format(msgspec.json.encode(saved), indent=1) + b"\n"
 
@@ -114,4 +118,5 @@ def _fields(saved: _Saved) -> dict[str, Any]:
         "names": saved.names,
         "rotation": rotation,
         "seed": saved.seed,
+        "missing_values": saved.missing_values,
     }

@@ -1,6 +1,8 @@
 """Every option and its default, once, for the API, the command line and the job file."""
 
 import os
+import re
+import reprlib
 from collections.abc import Iterable, Mapping
 from typing import Annotated, Any, Literal, TypeVar, get_args, get_origin
 
@@ -74,7 +76,7 @@ class Options(ReadOptions, frozen=True, kw_only=True):
         float, Meta(gt=0, le=1e6), _doc("Eigenvalue rule: threshold, in mean eigenvalues.")
     ] = 1.0
     min_cumulative: Annotated[
-        float, Meta(gt=0, le=1), _doc("Cumulative rule: threshold, as a fraction of 1.")
+        float, Meta(gt=0, le=1), _doc("Cumulative rule: threshold, as a fraction such as 0.8.")
     ] = 0.8
     rotate: Annotated[Literal["varimax"] | None, _doc("Also give rotated components.")] = None
     missing: Annotated[
@@ -117,7 +119,7 @@ def build(kind: type[Settings], given: Mapping[str, Any], within: str = "") -> S
     checked = {}
     for key, value in given.items():
         if key not in fields:
-            raise OptionError(f'There is no option "{within}{key}". {suggestion(key, fields)}')
+            raise OptionError(f'There is no option "{within}{key}". {_elsewhere(key, fields)}')
         field = fields[key]
         choices = [str(choice) for choice in _choices(field.type)]
         if isinstance(value, str):
@@ -125,12 +127,34 @@ def build(kind: type[Settings], given: Mapping[str, Any], within: str = "") -> S
         try:
             checked[field.name] = msgspec.convert(_plain(value, field.default == ()), field.type)
         except msgspec.ValidationError as error:
-            hint = suggestion(str(value), choices) if choices else f"{error}."
-            raise OptionError(f'Option "{within}{key}" cannot be {value!r}. {hint}') from None
+            hint = suggestion(str(value), choices) if choices else _expectation(error, field.type)
+            raise OptionError(f'Option "{within}{key}" cannot be {reprlib.repr(value)}. {hint}') from None
     for key, field in fields.items():
         if field.required and key not in given:
             raise OptionError(f'Option "{within}{key}" is required.')
     return kind(**checked)
+
+
+def _elsewhere(key: str, known: Iterable[str]) -> str:
+    for kind, home in ((Options, "analyze()"), (CompareOptions, "compare()"), (ReportOptions, "Report()")):
+        if key in kind.__struct_fields__:
+            return f"It belongs to {home}."
+    return suggestion(key, known)
+
+
+def _expectation(error: msgspec.ValidationError, annotation: Any) -> str:
+    """msgspec's complaint in plain words, and then the option's help."""
+    kinds = {
+        "int": "a whole number",
+        "float": "a number",
+        "str": "text",
+        "bool": "true or false",
+        "array": "a list",
+    }
+    found = re.match(r"Expected `(\w+)[^`]*`( [<>]=? [\d.]+)?", str(error))
+    wanted = f"It must be {kinds.get(found[1], f'a {found[1]}')}{found[2] or ''}." if found else f"{error}."
+    helps = [part.description for part in get_args(annotation) if isinstance(part, Meta) and part.description]
+    return " ".join([wanted, *helps])
 
 
 def _plain(value: Any, many: bool) -> Any:

@@ -1,3 +1,4 @@
+import io
 import json
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -199,6 +200,8 @@ def test_imputation_beats_the_column_mean_and_is_a_fixed_point(themed):
 @pytest.mark.parametrize(
     ("change", "options", "error", "message"),
     [
+        (lambda t: t["v0"].to_pandas(), {}, DataError, "A Series is not a table"),
+        (lambda t: io.StringIO(t.write_csv()), {}, DataError, "A StringIO is not a table"),
         (lambda t: t.head(2), {}, DataError, "at least 3 rows"),
         (
             lambda t: t.select("v0", note=pl.lit("x")),
@@ -208,9 +211,12 @@ def test_imputation_beats_the_column_mean_and_is_a_fixed_point(themed):
         ),
         (lambda t: t, {"columns": ["v0", "V11"]}, OptionError, 'no column "V11". Did you mean "v1"'),
         (lambda t: t, {"components": 7}, OptionError, "from 1 to 6"),
+        (lambda t: t, {"lang": "ja"}, OptionError, r"belongs to Report\(\)"),
+        (lambda t: t, {"components": "two"}, OptionError, "must be a whole number"),
+        (lambda t: t, {"executor": 4}, OptionError, "futures.Executor"),
         (lambda t: t, {"metod": "covariance"}, OptionError, 'Did you mean "method"'),
         (lambda t: t, {"method": "covarience"}, OptionError, 'Did you mean "covariance"'),
-        (lambda t: t, {"min_cumulative": 80}, OptionError, "min_cumulative.*<= 1"),
+        (lambda t: t, {"min_cumulative": 80}, OptionError, "min_cumulative.*such as 0.8"),
         (
             lambda t: t.with_columns(pl.col("v3").shift(-1)),
             {"missing": "error"},

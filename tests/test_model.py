@@ -111,3 +111,19 @@ def test_a_file_that_is_no_model_is_refused(tmp_path, content):
     (tmp_path / "m.json").write_bytes(content)
     with pytest.raises(DataError, match="damaged, or is not a pcareport model"):
         Model.load(tmp_path / "m.json")
+
+
+def test_a_model_remembers_the_code_for_a_missing_cell(themed, tmp_path):
+    coded, blank = themed(), themed()
+    coded[0, "v1"], blank[0, "v1"] = -999, None
+    pcareport.fit(coded, missing_values="-999").save(tmp_path / "m.json")
+    model = Model.load(tmp_path / "m.json")
+    assert_frame_equal(model.transform(coded), pcareport.fit(blank).transform(blank))
+    assert coded.select(model.score_expressions())["PC1"][0] is None
+
+
+def test_an_array_must_have_exactly_the_models_columns(themed):
+    model, values = pcareport.fit(themed()), themed().to_numpy()
+    assert_frame_equal(model.transform(values), model.transform(themed()))
+    with pytest.raises(DataError, match="7 columns, and the model needs 6"):
+        model.transform(np.column_stack([np.arange(60), values]))

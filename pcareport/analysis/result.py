@@ -240,6 +240,9 @@ class Analysis:
     def locate(self, rows: Rows, groups: Groups) -> pl.DataFrame:
         squared = groups.distances(rows.values)
         nearest = pl.Series(groups.levels).gather(np.nan_to_num(squared, nan=np.inf).argmin(axis=1))
+        # A row whose own group has no distance would always seem to belong elsewhere.
+        own = groups.codes(rows.texts["group"])
+        nearest = nearest.scatter(np.flatnonzero(~np.isin(own, [-1, *groups.own_whitening])), None)
         columns = frames.named([f"d2_{level}" for level in groups.levels], squared)
         return frames.labelled(self._labels(rows), {"own": rows.texts["group"], "nearest": nearest} | columns)
 

@@ -80,13 +80,13 @@ def report(
     """
     outputs = outputs or (_default_output(data[0]),)
     _check_outputs(data, outputs, scores, save_model)
-    build(Options, pick(Options, given))
+    settings = build(Options, pick(Options, given))
     send = _sender(email)
 
     from pcareport.analysis import analyze
     from pcareport.render.report import Report
 
-    analysis = analyze(_open(data, given), **pick(Options, given))
+    analysis = analyze(_open(data, settings), **pick(Options, given))
     made = Report(analysis, **pick(ReportOptions, given))
     if save_model:
         write_bytes(save_model, analysis.model.to_json())
@@ -111,7 +111,8 @@ def score(model: Path, data: tuple[str, ...], output: Path, **given: Any) -> Non
     from pcareport.model import Model
     from pcareport.render.scores import left_unread, write_scores
 
-    loaded, table = Model.load(model), _open(data, given)
+    loaded = Model.load(model)
+    table = _open(data, loaded.reading(given))
     write_scores(loaded.transform_batches(table), output)
     for sentence in left_unread(table):
         click.echo(sentence, err=True)
@@ -151,13 +152,11 @@ def _sender(job: Path | None) -> "Callable[[Report], None] | None":
     return partial(send_report, settings=load_email(job))
 
 
-def _open(data: Sequence[str], given: dict[str, Any]) -> "Table":
+def _open(data: Sequence[str], options: ReadOptions) -> "Table":
     from pcareport.cli.progress import with_progress
     from pcareport.data.sources import open_table
 
-    return with_progress(
-        open_table(data[0] if len(data) == 1 else data, build(ReadOptions, pick(ReadOptions, given)))
-    )
+    return with_progress(open_table(data[0] if len(data) == 1 else data, options))
 
 
 def _default_output(data: str) -> Path:

@@ -11,9 +11,10 @@ from pcareport import frames
 from pcareport.comparison.memory import Axis, Memory
 from pcareport.comparison.robust import mean, stacked
 from pcareport.comparison.window import Window
-from pcareport.fitting import FEWEST_ROWS, FEWEST_VARIABLES, select
+from pcareport.fitting import select
 from pcareport.model import Model
 from pcareport.options import CompareOptions
+from pcareport.screening import FEWEST_ROWS, FEWEST_VARIABLES
 from pcareport.stats import blanks
 from pcareport.stats.arrays import EPSILON, Indices, Matrix, Vector
 from pcareport.stats.eigen import Decomposition, decompose

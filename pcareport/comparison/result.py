@@ -17,9 +17,9 @@ from pcareport.comparison.memory import Episode, Memory
 from pcareport.comparison.panel import Kind
 from pcareport.comparison.window import Window
 from pcareport.errors import DataError
-from pcareport.fitting import FEWEST_ROWS, FEWEST_VARIABLES
 from pcareport.notes import Note, note
 from pcareport.options import CompareOptions
+from pcareport.screening import FEWEST_ROWS, FEWEST_VARIABLES
 
 if TYPE_CHECKING:
     from pcareport.analysis import Analysis

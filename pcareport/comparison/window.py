@@ -21,6 +21,7 @@ from pcareport.stats.arrays import EPSILON, Indices, Mask, Matrix
 
 YEAR = 52
 FEWEST_REPEATING = 0.2
+REGULAR_WEEKS, ODD_COUNT = 0.75, 1.2
 SMALLEST_BLANK_RISE = 0.05
 BLANK_RISE_CHANCE = 0.005
 
@@ -84,6 +85,10 @@ def open_window(history: History, weeks: Sequence[dt.date], options: CompareOpti
     notes += _row_notes(history, weeks, rows["merged"].to_numpy()[week == week[-1]])
     if len(weeks) > 1:
         notes += _label_notes(labels or (), present) + _blank_notes(panel, present)
+    if len(weeks) > 1 and history.columns.summed and labels and labels != ("",):
+        counts = np.zeros(present.shape)
+        counts[week, slot] = rows["merged"].to_numpy()
+        notes += _count_notes(labels, counts)
     wandering = wanders(_year(history, weeks[:-1], labels or ()))[keep]
     excluded = {**history.columns.excluded, **excluded}
     return Window(tuple(weeks), panel, present, wandering, excluded, (*notes, *column_notes))
@@ -152,6 +157,15 @@ def _row_notes(history: History, weeks: Sequence[dt.date], merged: Indices) -> l
     if earlier and days < (usual := sorted(earlier)[len(earlier) // 2]):
         notes.append(note("partial_week", days=days, usual=usual))
     return notes
+
+
+def _count_notes(labels: tuple[str, ...], counts: Matrix) -> list[Note]:
+    """Where a label always has the same number of rows, another number is a fault that moves its totals."""
+    usual, now = np.median(counts[:-1], axis=0), counts[-1]
+    regular = (usual > 0) & (now > 0) & ((counts[:-1] == usual).mean(axis=0) >= REGULAR_WEEKS)
+    found = {"fewer_rows": now * ODD_COUNT <= usual, "extra_rows": now >= usual * ODD_COUNT}
+    listed = {code: [labels[at] for at in np.flatnonzero(which & regular)] for code, which in found.items()}
+    return [note(code, labels=names) for code, names in listed.items() if names]
 
 
 def _label_notes(labels: tuple[str, ...], present: Mask) -> list[Note]:

@@ -75,8 +75,11 @@ def is_identifier(name: str, values: Vector) -> bool:
 
 def counts_rows(values: Vector, first_column: bool) -> bool:
     """Whether the values number the rows. In the first column they may have been sorted out of order."""
+    # Numbering starts at 0, 1, 101 or the like. From 20 it is more likely an age or a temperature.
+    if values.min() and values.min() % 100 != 1:
+        return False
     if len(values) < SHORTEST_COUNT:
-        return first_column and values[0] in (0, 1) and _runs_upward(values)
+        return first_column and _runs_upward(values)
     return _runs_upward(values) or (first_column and is_ranking(values))
 
 

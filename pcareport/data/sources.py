@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import partial
+from io import IOBase
 from typing import Any, Protocol, TypeAlias
 
 import numpy as np
@@ -50,6 +51,11 @@ def open_table(source: Source, options: ReadOptions) -> Table:
         return source
     if isinstance(source, str | os.PathLike):
         return _open_file(source, options)
+    one_column = hasattr(source, "to_frame")  # a polars or pandas Series
+    if one_column or isinstance(source, IOBase):
+        raise DataError(
+            f"A {type(source).__name__} is not a table. Give a data frame, a 2-D array or a path."
+        )
     if isinstance(source, Iterator) and not hasattr(source, "__arrow_c_stream__"):
         source = list(source)
     if isinstance(source, Sequence) and all(isinstance(item, str | os.PathLike) for item in source):

@@ -70,7 +70,7 @@ def left_out(analysis: Analysis) -> list[Note]:
     """For page one."""
     roles, names = analysis.fit.roles, analysis.table.names
     notes = _blanks(analysis)
-    idle = [p for p, why in roles.excluded.items() if p not in (roles.label, roles.group)]
+    idle = [position for position, why in roles.excluded.items() if why not in ("label", "group")]
     unused = by_reason(((names[p], roles.excluded[p]) for p in idle), NAMED_ON_PAGE_ONE)
     if unused:
         notes.append(note("account.columns_left_out", reasons=unused))

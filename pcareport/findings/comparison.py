@@ -16,14 +16,12 @@ SHARED_MOVE = 0.3
 # Values nearer than this need more than three digits to be told apart.
 CLOSE_VALUES = 0.02
 ALIKE_ANGLE = 20
+GAPS = ("partial_week", "fewer_rows", "extra_rows", "missing_labels", "removed_columns", "more_blanks")
 # What a manager needs to know of the data before believing the verdict, the gravest first.
 ON_PAGE_ONE = (
     "no_baseline",
     "nothing_to_compare",
-    "partial_week",
-    "missing_labels",
-    "removed_columns",
-    "more_blanks",
+    *GAPS,
     "overall_not_judged",
     "rows_not_judged",
     "short_baseline",
@@ -50,9 +48,12 @@ class Told:
 class Findings:
     subject: Note
     verdict: Note
+    gaps: list[Note]
+    """Signs that the period's data is not all there."""
     scope: Note | None
     changes: list[Told]
     resolved: list[Told]
+    merged: list[Note]
     highlights: list[Note]
     account: list[Note]
     reading: list[Note]
@@ -72,12 +73,18 @@ def find(comparison: Comparison) -> Findings:
     facts = [_fact(comparison, n) for n in comparison.notes if n not in read and n.code != "column_excluded"]
     urgent = [found for code in ON_PAGE_ONE for found in facts if found.code == f"week_note.{code}"]
     judged = tuple(note(f"scope.{kind}") for kind in comparison.judged)
+    verdict, gaps = _verdict(comparison, changes), [found for found in urgent if found.code.endswith(GAPS)]
+    if gaps:
+        doubled = gaps[0].code.endswith("extra_rows")
+        verdict = note("verdict.doubled" if doubled else "verdict.doubted", verdict=verdict)
     return Findings(
         subject=_subject(comparison),
-        verdict=_verdict(comparison, changes),
+        verdict=verdict,
+        gaps=gaps,
         scope=note("scope.judged", kinds=judged) if judged else None,
         changes=changes,
         resolved=[_tell(comparison, change) for change in comparison.resolved_details],
+        merged=[found for found in facts if found.code.endswith(("rows_merged", "rows_summed"))],
         highlights=urgent + account.reading_for_page_one(read),
         account=facts + [note("account.not_analysed", reason=reason) for reason in unused],
         reading=account.reading(read),

@@ -13,6 +13,7 @@ from pcareport.errors import OptionError, quoted
 from pcareport.notes import Note
 from pcareport.options import ReportOptions
 from pcareport.render import resources
+from pcareport.render.abbreviation import abbreviations
 from pcareport.render.words import Words, clip
 
 if TYPE_CHECKING:
@@ -51,9 +52,8 @@ class Content(ABC):
 
     @cached_property
     def words(self) -> Words:
-        return Words(
-            resources.entries(f"locales/{self.options.lang}.toml", self.folder), True, *self.thresholds
-        )
+        catalogue = resources.entries(f"locales/{self.options.lang}.toml", self.folder)
+        return Words(catalogue, True, *self.thresholds, abbreviations(self.variables))
 
     @property
     def title(self) -> str:
@@ -66,6 +66,10 @@ class Content(ABC):
     def sections(self) -> tuple[str, ...]:
         wanted = self.options.sections or self.all_sections
         return tuple(name for name in self.all_sections if name in wanted and self.has(name))
+
+    @property
+    def doubts(self) -> list[Note]:
+        return []
 
     def fill(self, template: str, **values: Any) -> str:
         words = self.words if template.endswith(".html") else self.words.plain
@@ -87,6 +91,10 @@ class Content(ABC):
     @property
     @abstractmethod
     def source(self) -> str: ...
+
+    @property
+    @abstractmethod
+    def variables(self) -> tuple[str, ...]: ...
 
     @property
     @abstractmethod

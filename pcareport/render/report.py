@@ -47,6 +47,11 @@ class Report:
         """Page one's conclusion, in a sentence."""
         return self._content.words.plain(self._content.verdict)
 
+    @property
+    def doubts(self) -> list[str]:
+        """Signs that a compared period's data is not all there, or is there twice."""
+        return [self._content.words.plain(found) for found in self._content.doubts]
+
     def to_text(self) -> str:
         """The short summary that the command prints."""
         return self._content.fill(f"{self._content.kind}/console.txt")

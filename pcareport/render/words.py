@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from datetime import date
 from numbers import Integral
 from string import Formatter
@@ -43,6 +43,7 @@ class Words:
     html: bool = False
     size_threshold: float = 1.0
     share_threshold: float = 1.0
+    short_names: Mapping[str, str] = field(default_factory=dict)
 
     @property
     def plain(self) -> "Words":
@@ -55,10 +56,10 @@ class Words:
         pieces = []
         try:
             # Only the catalogue's text is parsed. What fills a placeholder is never looked at again.
-            for literal, field, spec, _ in Formatter().parse(singular or self.catalogue[key]):
+            for literal, placeholder, spec, _ in Formatter().parse(singular or self.catalogue[key]):
                 pieces.append(self._literal(literal))
-                if field is not None:
-                    pieces.append(self.value(values[field], spec or ""))
+                if placeholder is not None:
+                    pieces.append(self.value(values[placeholder], spec or ""))
         except (KeyError, ValueError) as error:
             raise OptionError(
                 f'The sentence "{key}" cannot be filled in: {error}. Check its catalogue.'
@@ -88,6 +89,9 @@ class Words:
         if isinstance(value, Integral) and kind in ("", "clauses"):
             return f"{value:,}"
         return self._escaped(self._number(value, kind, int(number) if number else None))
+
+    def short_name(self, name: str) -> str:
+        return self.short_names.get(name, name)
 
     def short(self, value: float) -> str:
         """As a manager would say it: 5.2M, or 520万."""
@@ -133,7 +137,7 @@ class Words:
     def _name(self, text: str, kind: str) -> str:
         """A user's text. Set apart by the language's quotes, if any, unless it is `bare`."""
         before, after = self.catalogue["format.name"].split("{}") if kind == "name" else ("", "")
-        shown = clip(text, LONGEST_NAME if kind == "name" else LONGEST_BARE_NAME)
+        shown = clip(self.short_name(text), LONGEST_NAME if kind == "name" else LONGEST_BARE_NAME)
         return (
             Markup("{}<bdi>{}</bdi>{}").format(before, shown, after) if self.html else before + shown + after
         )

@@ -38,7 +38,7 @@ def wilks(clouds: Sequence[Cloud]) -> Wilks | None:
     """det(within) / det(total), for clouds in whitened coordinates."""
     counts = np.array([cloud.count for cloud in clouds])
     width = len(clouds[0].centre)
-    if len(clouds) < 2 or counts.sum() - len(clouds) < width:
+    if len(clouds) < 2 or counts.sum() - len(clouds) < max(width, len(clouds)):
         return None
     within = np.sum([cloud.covariance * (cloud.count - 1) for cloud in clouds], axis=0)
     if np.linalg.eigvalsh(within)[0] < FLAT * counts.sum():

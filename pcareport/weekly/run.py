@@ -169,7 +169,11 @@ class _Run:
         return compare_week(self.history, week, baseline, self.job.compare, previous)
 
     def _report(self, comparison: Comparison) -> Report:
-        return Report(comparison, **structs.asdict(self.job.report))
+        report = Report(comparison, **structs.asdict(self.job.report))
+        if doubts := " ".join(report.doubts):
+            advice = f"If the data is at fault, mend it and run with --week {comparison.week} --resend."
+            warnings.warn(f"{doubts} {advice}", stacklevel=1)
+        return report
 
     def _write(self, report: Report, folder: Path) -> bytes:
         """Returns the message."""

@@ -27,6 +27,8 @@ def read_toml(path: Path) -> dict[str, Any]:
         place = re.search(r"line (\d+)", str(error))
         line = text.split("\n")[int(place[1]) - 1 if place else -1]
         advice = BACKSLASHES if "\\" in line else 'Write key = "value", with text in quotes.'
+        if path.suffix.lower() != ".toml":
+            advice = f"If it is the data, first make a job for it: pcareport init {path}"
         raise OptionError(f"{path} is not valid TOML: {error}. {advice}") from None
     for prefix, keys in (("", table), ("email.", table.get("email"))):
         if isinstance(keys, dict) and "password" in map(str.lower, keys):

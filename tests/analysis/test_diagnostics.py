@@ -86,3 +86,8 @@ def test_scores_are_refused_once_the_file_has_changed(themed, tmp_path):
     themed(8000).write_csv(tmp_path / "t.csv")
     with pytest.raises(pcareport.DataError, match="changed while"):
         _ = analysis.scores
+
+
+def test_a_row_of_a_tiny_group_has_no_nearest_group(themed):
+    table = themed().with_columns(kind=pl.Series(["a", "b"] * 29 + ["tiny"] * 2))
+    assert pcareport.analyze(table).group_distances["nearest"].is_null().arg_true().to_list() == [58, 59]

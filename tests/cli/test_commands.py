@@ -144,3 +144,11 @@ def test_score_tells_of_a_stray_word(run, tmp_path):
     run("report", "data.csv", "-o", "r.json", "--save-model", "m.json")
     (tmp_path / "new.csv").write_text("v0,v1,v2,v3,v4,v5\n1,2,3,4,5,6\n1,2,broken,4,5,6\n2,1,3,4,5,7\n")
     assert "“broken” in v2, on line 3" in run("score", "m.json", "new.csv", "-o", "s.csv").stderr
+
+
+def test_a_week_with_stores_missing_warns_the_operator(run, root):
+    pl.read_csv(root / "examples/weekly/kpis.csv").head(-3).write_csv("kpis.csv")
+    run("init", "kpis.csv")
+    assert "pcareport init kpis.csv" in run("weekly", "kpis.csv").stderr
+    with pytest.warns(UserWarning, match="Store 18, Store 19 and Store 20.*--resend"):
+        assert "The data may be incomplete." in run("weekly", "kpis.toml", "--week", "latest").stdout

@@ -40,6 +40,7 @@ def test_what_is_not_a_measurement_is_left_out_with_its_reason(themed, name, val
         ("visits", SHUFFLED * 37),
         ("income", np.sort(SHUFFLED**2)),
         ("age", SHUFFLED + 20),
+        ("temperature", np.arange(20, 50)),
         ("NO", SHUFFLED * 7),
         ("No of rooms", SHUFFLED % 5),
         ("lines of code", SHUFFLED * 11),

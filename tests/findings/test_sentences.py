@@ -118,3 +118,22 @@ def test_six_rows_are_too_few_to_call_noise(said, root):
 
 def test_a_component_that_is_one_column_is_named_for_it(said, fixtures):
     assert "PC1 Assault" in said(fixtures / "r/usarrests.csv", method="covariance")[0]
+
+
+def test_long_questions_are_shortened_to_what_tells_them_apart(said, themed):
+    table, topics = themed(columns=3, themes=1), ["price", "speed of delivery", "staff"]
+    table.columns = [
+        f"Q{i}. How satisfied are you with the {topic} of our service?" for i, topic in enumerate(topics, 9)
+    ]
+    first, rest = said(table)
+    assert "(Q9. price, Q10. speed of delivery and Q11. staff)" in first
+    assert table.columns[0] in rest
+
+
+def test_groups_of_one_row_are_not_tested(said, themed):
+    table = themed(30).with_columns(kind=pl.Series([f"k{min(i, 26)}" for i in range(30)]))
+    assert "too small or too uniform to test" in said(table, group="kind")[0]
+
+
+def test_page_one_names_a_numeric_column_that_became_the_label(said, themed):
+    assert "n (row numbers)" in said(themed().with_columns(n=pl.int_range(pl.len())))[0]

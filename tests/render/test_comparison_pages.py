@@ -65,6 +65,7 @@ def test_page_one_tells_of_gaps_in_the_data(weeks):
     )
     now = now.with_columns(pl.when(pl.col("region") != "North").then("visits"))
     text = Report(pcareport.compare(weeks.filter(~LAST), now, date="week", label="store")).to_text()
+    assert "The data may be incomplete. " in text
     assert "Missing this time from store: 7." in text
     assert "not compared: staff." in text and "to compare yet: refunds." in text
     assert "visits is blank in 34% of the rows" in text
@@ -98,3 +99,20 @@ def test_every_kind_of_comparison_has_every_format(weeks, printed, text_of, case
     assert openpyxl.load_workbook(io.BytesIO(report.to_xlsx())).worksheets[0]["A3"].value == report.verdict
     assert report.verdict in report.to_email().get_body(("plain",)).get_content()
     assert '<section id="method">' in report.to_html()
+
+
+@pytest.mark.parametrize(
+    ("change", "verdict", "doubt"),
+    [
+        (lambda now: pl.concat([now, now]), "The data may hold repeated rows. ", "More rows than usual"),
+        (lambda now: now.slice(1), "The data may be incomplete. ", "lowers their totals: 1."),
+    ],
+)
+def test_an_odd_number_of_rows_qualifies_the_verdict(weeks, change, verdict, doubt):
+    days = pl.concat([weeks.with_columns(pl.col("week") + dt.timedelta(days=day)) for day in range(3)])
+    late = pl.col("week") >= MONDAYS[-1]
+    report = Report(
+        pcareport.compare(days.filter(~late), change(days.filter(late)), label="store", sum="sales")
+    )
+    assert report.verdict.startswith(verdict)
+    assert doubt in report.doubts[0]

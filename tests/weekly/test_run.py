@@ -23,6 +23,8 @@ BEFORE, LAST, NEXT = "2026-04-13", "2026-04-20", "2026-04-27"
 class QuickReport:
     """Spares these tests the seconds that a PDF takes. test_commands.py uses the real one."""
 
+    doubts = ()
+
     def __init__(self, comparison, **options):
         follows = comparison.previous and comparison.previous.week
         self.verdict = f"{comparison.week} has {comparison.rows} rows and follows {follows}."

@@ -47,6 +47,10 @@ class AnalysisContent(Content):
         return self.analysis.table.name
 
     @property
+    def variables(self) -> tuple[str, ...]:
+        return self.analysis.variables
+
+    @property
     def inputs(self) -> tuple[Path, ...]:
         return self.analysis.table.paths
 
@@ -71,7 +75,7 @@ class AnalysisContent(Content):
         return {
             "plots": AnalysisPlots(self.analysis, self.findings, self.words.plain, self.fonts),
             "tables": AnalysisTables(self.analysis, self.words, self.fonts),
-            "equations": equations(self.analysis),
+            "equations": equations(self.analysis, self.words),
             "worked": work(self.analysis, ENTRIES_WORKED),
         }
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from pcareport.analysis import Analysis
 from pcareport.render import digits
-from pcareport.render.words import clip
+from pcareport.render.words import Words
 from pcareport.stats.arrays import Indices
 
 MOST_TERMS = 14
@@ -31,7 +31,7 @@ class Equation:
     cut_short: bool
 
 
-def equations(analysis: Analysis) -> list[Equation]:
+def equations(analysis: Analysis, words: Words) -> list[Equation]:
     pca, in_units = analysis.model.pca, analysis.equations
     # Far from zero, the terms all but cancel the intercept, and four digits would leave nothing.
     places = min(3 + max(digits.magnitude(float(np.abs(pca.mean / pca.sd).max())), 1), 15)
@@ -40,7 +40,7 @@ def equations(analysis: Analysis) -> list[Equation]:
         key, weights = f"PC{m + 1}", pca.vectors[:, m]
         cut_short = pca.width > MOST_TERMS
         chosen: Indices = np.argsort(-np.abs(weights))[:LEADING_TERMS] if cut_short else np.arange(pca.width)
-        names = [clip(analysis.variables[i], 32) for i in chosen]
+        names = [words.short_name(analysis.variables[i]) for i in chosen]
         slopes, intercept = (
             np.where(np.abs(weights) < 1e-13, 0, in_units[key][:-1])[chosen],
             in_units[key][-1],

@@ -128,7 +128,7 @@ class AnalysisPlots:
         tips = loadings[strongest] * reach
         plot, points = self._score_map(0, 1, (width, height), named=False, tips=tips)
         plot.arrows(tips, color=INK, linewidth=0.7)
-        plot.labels(tips, [self.analysis.variables[i] for i in strongest], insist=True)
+        plot.labels(tips, self._names(strongest), insist=True)
         self._name_rows(plot, points, 8, GREY)
         return plot
 
@@ -146,7 +146,7 @@ class AnalysisPlots:
         extra = self.analysis.supplementary.drop_nulls().head(MOST_ARROWS)
         extra_tips = plane(extra.drop("variable").to_numpy(), x, y)
         plot.arrows(extra_tips, color=RED, linestyle=(0, (2.5, 1.2)))
-        plot.labels(tips[strongest], [self.analysis.variables[i] for i in strongest], insist=True)
+        plot.labels(tips[strongest], self._names(strongest), insist=True)
         plot.labels(extra_tips, extra["variable"].to_list(), RED, insist=True)
         return plot
 
@@ -220,6 +220,9 @@ class AnalysisPlots:
         chosen = self.analysis.selection
         wanted = max(FEWEST_SCREE_COMPONENTS, int(1.3 * max(chosen.recommended, chosen.kept)))
         return min(wanted, self.analysis.model.pca.rank)
+
+    def _names(self, variables: Indices) -> list[str]:
+        return [self.words.short_name(self.analysis.variables[index]) for index in variables]
 
     def _by_component(self, title: str, top: float, legend: list[tuple[str, Style]]) -> Plot:
         span = (0.5, self._scree_length + 0.5)

@@ -42,6 +42,10 @@ class ComparisonContent(Content):
         return self.comparison.name
 
     @property
+    def variables(self) -> tuple[str, ...]:
+        return self.comparison.variables
+
+    @property
     def inputs(self) -> tuple[Path, ...]:
         return self.comparison.paths
 
@@ -58,6 +62,10 @@ class ComparisonContent(Content):
     @property
     def verdict(self) -> Note:
         return self.findings.verdict
+
+    @property
+    def doubts(self) -> list[Note]:
+        return self.findings.gaps
 
     @property
     def context(self) -> Mapping[str, Any]:

@@ -40,6 +40,9 @@ class Tables:
         label = texts(self._label_title, rows.labels)
         return [label, texts(clip(groups.column), rows.texts["group"])] if groups else [label]
 
+    def _name(self, variable: int) -> str:
+        return self.words.short_name(self.analysis.variables[variable])
+
     def _title(self, key: str) -> str:
         return self.words(f"column.{key}")
 

@@ -19,9 +19,7 @@ class EvidenceTables(Tables):
         pca, found = self.analysis.model.pca, self.analysis.intervals
         assert found is not None
         among, count = self._leading(MOST_CORRELATED), min(self.analysis.model.k, 3)
-        columns = [
-            texts("", [self.words.plain("column.eigenvalue"), *(self.analysis.variables[i] for i in among)])
-        ]
+        columns = [texts("", [self.words.plain("column.eigenvalue"), *(self._name(i) for i in among)])]
         for m in range(count):
             low, high = (digits.significant(end[m], 3) for end in found.eigenvalues)
             ends = [
@@ -61,7 +59,7 @@ class EvidenceTables(Tables):
                 ),
                 Column(
                     self._title("leader"),
-                    [clip(self.analysis.variables[i]) for i in leaders],
+                    [clip(self._name(i)) for i in leaders],
                     "text",
                     band=band,
                 ),

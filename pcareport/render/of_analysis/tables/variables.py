@@ -31,7 +31,7 @@ class VariableTables(Tables):
 
     def summary(self) -> Grid:
         summary = self.analysis.summary[self.shown]
-        columns = [self._variables()]
+        columns = [texts(self._title("variable"), summary["variable"])]
         spreads = summary["sd"].to_numpy()
         if spreads.max() < 10 * spreads.min():  # alike enough to share their decimals
             spreads = np.full_like(spreads, spreads.max())
@@ -45,7 +45,7 @@ class VariableTables(Tables):
     def correlations(self) -> Grid:
         among = self._leading(MOST_CORRELATED)
         matrix = self.analysis.correlations(among)
-        names = [f"{number}\u2002{clip(self.analysis.variables[i])}" for number, i in enumerate(among, 1)]
+        names = [f"{number}\u2002{clip(self._name(i))}" for number, i in enumerate(among, 1)]
         columns = [
             heat(str(j + 1), [r if i >= j else None for i, r in enumerate(column)])
             for j, column in enumerate(matrix.T)
@@ -129,4 +129,4 @@ class VariableTables(Tables):
         )
 
     def _variables(self) -> Column:
-        return texts(self._title("variable"), (self.analysis.variables[i] for i in self.shown))
+        return texts(self._title("variable"), (self._name(i) for i in self.shown))
