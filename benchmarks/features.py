@@ -96,7 +96,7 @@ def run(folder):
 
 def measure(title, unit, sizes, pairs):
     results = [
-        race({way: run for way, run in zip(("api", "command"), pair, strict=True) if run}, 3)
+        race({way: run for way, run in zip(("api", "command"), pair, strict=True) if run}, 3, patience=8)
         for pair in pairs
     ]
     times = [

@@ -54,13 +54,16 @@ def process(*command):
     return contender
 
 
-def race(contenders, rounds):
+def race(contenders, rounds, patience=float("inf")):
     """Interleaved, so that a slow spell of the machine costs each alike. Medians, and the last results."""
     runs = {name: [] for name in contenders}
+    start = time.perf_counter()
     for _ in range(rounds):
         for name, contender in contenders.items():
             runs[name].append(contender())
             time.sleep(0.2)  # BLAS threads spin for a while after their work
+        if time.perf_counter() - start > patience:
+            break
     seconds = {name: statistics.median(run[0] for run in found) for name, found in runs.items()}
     peaks = {name: max(run[1] or 0 for run in found) for name, found in runs.items()}
     return seconds, peaks, {name: found[-1][2] for name, found in runs.items()}

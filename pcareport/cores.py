@@ -2,12 +2,19 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
+from functools import cache
 from threading import Lock
 
 from threadpoolctl import ThreadpoolController
 
 from pcareport.data.ahead import one_ahead
 from pcareport.data.table import Batch, Table
+
+
+@cache
+def _blas() -> ThreadpoolController:
+    """Found once: the search runs in a C callback, which swallows a Ctrl-C."""
+    return ThreadpoolController().select(user_api="blas")
 
 
 class _Limit:
@@ -22,7 +29,7 @@ class _Limit:
         with self._lock:
             freed = 1
             if not self._users:
-                blas = ThreadpoolController().select(user_api="blas")
+                blas = _blas()
                 freed = min((pool["num_threads"] for pool in blas.info()), default=1)
                 self._undo.enter_context(blas.limit(limits=1))
             self._users += 1

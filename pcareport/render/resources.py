@@ -4,7 +4,6 @@ import base64
 import mimetypes
 import tomllib
 from functools import cache
-from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +11,9 @@ import jinja2
 
 from pcareport.errors import OptionError
 
-BUILT_IN = Path(str(files("pcareport.templates")))
+# Installed, the templates are inside the package. In a checkout they are beside it, and Python
+# started there imports the checkout, whatever is installed.
+BUILT_IN = next(path for up in (1, 2) if (path := Path(__file__).parents[up] / "templates").is_dir())
 
 
 def user_folder(given: str | None) -> Path | None:
