@@ -16,6 +16,7 @@ from pcareport.stats.arrays import Indices, Matrix, Vector
 
 # Small enough for the temporaries of a block to stay in the processor's cache.
 BLOCK_CELLS = 250_000
+LARGE_BYTES = 30 << 20
 FEWEST_BLOCK_ROWS = 512
 
 
@@ -80,6 +81,9 @@ def stream(table: Table, fit: Fit) -> Iterator[tuple[Rows, Rows]]:
     height = max(BLOCK_CELLS // width, FEWEST_BLOCK_ROWS)
     described = {key: p for key, p in (("label", roles.label), ("group", roles.group)) if p is not None}
     wanted = list(dict.fromkeys(described.values()))
+    # Once it has freed something this large, glibc stops handing each block's temporaries back to the
+    # system, which would take a third of the pass.
+    np.empty(LARGE_BYTES, np.uint8)
     start = 0
     for batch in read_ahead(table, roles.variables + roles.supplementary, wanted):
         texts = {key: batch.texts.to_series(wanted.index(p)) for key, p in described.items()}

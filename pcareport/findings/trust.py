@@ -14,6 +14,8 @@ from pcareport.stats.stability import too_close
 KMO_GRADES = ((0.8, "good"), (0.6, "adequate"), (0.5, "marginal"), (0.0, "poor"))
 POOR_COMMUNALITY = 0.5
 FEW_ROWS = 20
+# With more than this share of rows past the limits, it is the data that is not normal.
+WIDESPREAD = 0.05
 
 
 def suitability(analysis: Analysis) -> str | None:
@@ -91,6 +93,8 @@ def unusual(analysis: Analysis) -> Note:
         return note("unusual.none")
     rows = tuple(row_name(analysis, row.label) for row in analysis.unusual[:3])
     count = analysis.scan.unusual_count
+    if count > max(WIDESPREAD * analysis.rows_used, 10):
+        return note("unusual.widespread", count=count, rows=rows)
     return note("unusual.some" if count <= len(rows) else "unusual.many", count=count, rows=rows)
 
 
@@ -121,7 +125,7 @@ def cautions(analysis: Analysis) -> list[Note]:
     model, notes = analysis.model, []
     if not all(check.passed for check in analysis.checks):
         notes.append(note("caution.checks"))
-    if (grade := suitability(analysis)) == "unrelated":
+    if suitability(analysis) == "unrelated":
         notes.append(note("caution.unrelated"))
     if analysis.above_chance < model.k:
         notes.append(chance(analysis))
@@ -136,8 +140,6 @@ def cautions(analysis: Analysis) -> list[Note]:
     notes += close_runs(analysis, min(model.k, analysis.above_chance))[:1]
     if poor := poorly_described(analysis):
         notes.append(poor)
-    if grade == "poor":
-        notes.append(note("caution.poor"))
     return notes
 
 

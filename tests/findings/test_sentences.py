@@ -137,3 +137,7 @@ def test_groups_of_one_row_are_not_tested(said, themed):
 
 def test_page_one_names_a_numeric_column_that_became_the_label(said, themed):
     assert "n (row numbers)" in said(themed().with_columns(n=pl.int_range(pl.len())))[0]
+
+
+def test_a_skewed_table_is_called_uneven_rather_than_full_of_faults(said, themed):
+    assert "too uneven for the usual limits" in said(np.exp(themed(300, 20).to_numpy() / 2))[0]
