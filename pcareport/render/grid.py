@@ -113,11 +113,9 @@ def _within(fonts: Fonts, column: Column, width: float) -> Column:
 def _wanted(fonts: Fonts, column: Column) -> float:
     longest = max((fonts.width(_visible(cell), SIZE) for cell in column.cells), default=0)
     # A title may wrap at its spaces.
-    heading = max(
-        (fonts.width(word, SIZE) for word in re.split("[ \u200b]", _visible(column.title))), default=0
-    )
+    heading = max((fonts.width(word, SIZE) for word in _visible(column.title).split(" ")), default=0)
     return (
-        PADDING + (INDENT if column.kind == "text" else 0) + max(min(longest, WIDEST_TEXT), min(heading, 75))
+        PADDING + (INDENT if column.kind == "text" else 0) + max(min(longest, WIDEST_TEXT), min(heading, 100))
     )
 
 

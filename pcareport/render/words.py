@@ -145,7 +145,7 @@ class Words:
     def _literal(self, text: str) -> str:
         """Between dollar signs, letters are symbols, and _ and ^ start a subscript or superscript."""
         if not self.html:
-            return text.replace("$", "").replace("\u00a0", " ").replace("\u200b", "")
+            return text.replace("$", "").replace("\u00a0", " ")
         return Markup(_SYMBOLS.sub(lambda found: _SYMBOL_PART.sub(_symbol, found[1]), str(escape(text))))
 
     def _escaped(self, text: str) -> str:
