@@ -110,7 +110,7 @@ def _chances(current: Matrix, reference: Matrix) -> Matrix:
     folds = [slice(start, None, FOLDS) for start in range(min(FOLDS, labels))]
     samples = [np.clip(zeroed(stacked(reference[:, fold])), -4, 4) for fold in folds]
     products = [sample.T @ sample for sample in samples]
-    rows = [sample.any(axis=1).sum() for sample in samples]
+    rows = [int(sample.any(axis=1).sum()) for sample in samples]
     single, joint = np.empty(cube.shape), np.empty(cube.shape[:2])
     for fold, product, size in zip(folds, products, rows, strict=True):
         inverse = precision(np.sum(products, axis=0) - product, sum(rows) - size)
