@@ -14,23 +14,11 @@ from pcareport.errors import OptionError, suggestion
 Method = Literal["correlation", "covariance"]
 Rule = Literal["either", "eigenvalue", "cumulative", "parallel"]
 Weekday = Literal["monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"]
-Section = Literal[
-    "summary",
-    "data",
-    "components",
-    "meaning",
-    "variables",
-    "rows",
-    "groups",
-    "trust",
-    "derivation",
-    "checks",
-    "changes",
-    "trends",
-    "structure",
-    "week",
-    "method",
+AnalysisSection = Literal[
+    "summary", "data", "components", "meaning", "variables", "rows", "groups", "trust", "derivation", "checks"
 ]
+ComparisonSection = Literal["summary", "changes", "trends", "structure", "week", "method"]
+Section = Literal[AnalysisSection, ComparisonSection]
 Names = tuple[str, ...]
 Count = Annotated[int, Meta(ge=1)]
 

@@ -4,12 +4,13 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, get_args
 
 from pcareport.analysis import Analysis
 from pcareport.analysis.worked import work
 from pcareport.findings.analysis import Findings, find
 from pcareport.notes import Note
+from pcareport.options import AnalysisSection
 from pcareport.render.content import Content
 from pcareport.render.of_analysis.result import as_json
 
@@ -25,18 +26,7 @@ class AnalysisContent(Content):
     analysis: Analysis
 
     kind = "analysis"
-    all_sections = (
-        "summary",
-        "data",
-        "components",
-        "meaning",
-        "variables",
-        "rows",
-        "groups",
-        "trust",
-        "derivation",
-        "checks",
-    )
+    all_sections = get_args(AnalysisSection)
 
     @cached_property
     def findings(self) -> Findings:

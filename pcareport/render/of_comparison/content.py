@@ -4,12 +4,12 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, get_args
 
 from pcareport.comparison import Comparison
 from pcareport.findings.comparison import Findings, find
 from pcareport.notes import Note
-from pcareport.options import ReportOptions
+from pcareport.options import ComparisonSection, ReportOptions
 from pcareport.render.content import Content
 from pcareport.render.of_analysis.content import AnalysisContent
 from pcareport.render.of_comparison import exports
@@ -24,7 +24,7 @@ class ComparisonContent(Content):
     comparison: Comparison
 
     kind = "comparison"
-    all_sections = ("summary", "changes", "trends", "structure", "week", "method")
+    all_sections = get_args(ComparisonSection)
 
     @cached_property
     def findings(self) -> Findings:
