@@ -5,6 +5,7 @@ from typing import Any, TypeVar
 
 import click
 import msgspec
+from click.core import ParameterSource
 from msgspec import inspect
 
 from pcareport.options import ReadOptions
@@ -41,7 +42,9 @@ def flags(*kinds: type[msgspec.Struct]) -> Callable[[Command], Command]:
 
 
 def pick(kind: type[msgspec.Struct], given: Mapping[str, Any]) -> dict[str, Any]:
-    return {name: given[name] for name in kind.__struct_fields__}
+    """Only what the user typed, so that the API can tell a choice from a default, as it does in Python."""
+    source = click.get_current_context().get_parameter_source
+    return {name: given[name] for name in kind.__struct_fields__ if source(name) != ParameterSource.DEFAULT}
 
 
 def _option(field: inspect.Field) -> Callable[[Command], Command]:

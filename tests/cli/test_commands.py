@@ -152,3 +152,14 @@ def test_a_week_with_stores_missing_warns_the_operator(run, root):
     assert "pcareport init kpis.csv" in run("weekly", "kpis.csv").stderr
     with pytest.warns(UserWarning, match="Store 18, Store 19 and Store 20.*--resend"):
         assert "The data may be incomplete." in run("weekly", "kpis.toml", "--week", "latest").stdout
+
+
+def test_compare_takes_seven_days_from_thursday_as_one_week(run, themed, tmp_path):
+    day = pl.date(2026, 1, 1) + pl.duration(days=pl.int_range(pl.len()) // 5)
+    days = themed(5 * 7 * 6).with_columns(day=day)
+    days.head(-35).write_csv("before.csv")
+    days.tail(35).write_csv("now.csv")
+    for told, want in (([], ("2026-02-05", 35)), (["--week-start", "monday"], ("2026-02-09", 15))):
+        assert run("compare", "before.csv", "now.csv", "-o", "c.json", *told).exit_code == 0
+        result = json.loads((tmp_path / "c.json").read_text("utf-8"))
+        assert (result["week"], result["rows_used"]) == want
