@@ -102,7 +102,7 @@ def _imputer(counted: Tally, options: Options) -> Callable[[Matrix], Matrix]:
     rough = decompose(merge(complete, summarize(blanks.fill_with_means(complete, incomplete))), standardized)
     # With nothing discarded there is no noise to shrink by, and the blanks would stay at the means.
     k = max(1, min(select(rough, options).kept, rough.rank - 1))
-    return partial(blanks.fill, blanks.converge(complete, incomplete, k, standardized), k)
+    return partial(blanks.fill, blanks.converge(rough, complete, incomplete, k), k)
 
 
 def _filled(counted: Tally, fill: Callable[[Matrix], Matrix]) -> Tally:

@@ -192,11 +192,9 @@ class Model:
         given = build(ReadOptions, options)
         return structs.replace(given, missing_values=(*self.missing_values, *given.missing_values))
 
-    def to_json(self) -> bytes:
-        return model_file.encode(**{field.name: getattr(self, field.name) for field in fields(self)})
-
     def save(self, path: str | os.PathLike[str]) -> None:
-        write_bytes(Path(path), self.to_json())
+        saved = model_file.encode(**{field.name: getattr(self, field.name) for field in fields(self)})
+        write_bytes(Path(path), saved)
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> "Model":

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from pcareport.atomic import check_suffix, check_target, write_bytes
-from pcareport.cli.flags import Sectioned, flags, pick
+from pcareport.atomic import check_suffix, check_target
+from pcareport.cli.flags import FILE, Sectioned, flags, pick
 from pcareport.cli.weekly import init, weekly
 from pcareport.errors import OptionError, PcaReportError
 from pcareport.options import CompareOptions, Options, ReadOptions, ReportOptions, build
@@ -19,7 +19,6 @@ if TYPE_CHECKING:
 
 REPORT_SUFFIXES = (".html", ".json", ".xlsx", ".pdf", ".eml")
 SCORE_SUFFIXES = (".csv", ".parquet")
-FILE = click.Path(path_type=Path, readable=False)
 
 output_option = click.option(
     "-o",
@@ -89,7 +88,7 @@ def report(
     analysis = analyze(_open(data, settings), **pick(Options, given))
     made = Report(analysis, **pick(ReportOptions, given))
     if save_model:
-        write_bytes(save_model, analysis.model.to_json())
+        analysis.model.save(save_model)
         _wrote(save_model)
     if scores:
         from pcareport.render.scores import write_scores
@@ -156,7 +155,7 @@ def _open(data: Sequence[str], options: ReadOptions) -> "Table":
     from pcareport.cli.progress import with_progress
     from pcareport.data.sources import open_table
 
-    return with_progress(open_table(data[0] if len(data) == 1 else data, options))
+    return with_progress(open_table(data, options))
 
 
 def _default_output(data: str) -> Path:

@@ -1,6 +1,7 @@
 """Command-line options, made from the definitions in options.py."""
 
 from collections.abc import Callable, Mapping
+from pathlib import Path
 from typing import Any, TypeVar
 
 import click
@@ -11,6 +12,7 @@ from msgspec import inspect
 from pcareport.options import ReadOptions
 
 Command = TypeVar("Command", bound=Callable[..., Any])
+FILE = click.Path(path_type=Path, readable=False)
 _SCALARS = {inspect.IntType: click.INT, inspect.FloatType: click.FLOAT}
 
 

@@ -5,15 +5,13 @@ from typing import Any
 
 import click
 
-from pcareport.cli.flags import Sectioned, flags, pick
+from pcareport.cli.flags import FILE, Sectioned, flags, pick
 from pcareport.options import ReadOptions, build
-
-_FILE = click.Path(path_type=Path, readable=False)
 
 
 @click.command(cls=Sectioned)
-@click.argument("data", type=_FILE)
-@click.option("-o", "--output", type=_FILE, help="The job file to write. By default, named after the data.")
+@click.argument("data", type=FILE)
+@click.option("-o", "--output", type=FILE, help="The job file to write. By default, named after the data.")
 @click.option("--date", help="Column that dates the rows; by default, guessed.")
 @click.option(
     "--lang", type=click.Choice(["en", "ja"]), default="en", help="Language of the reports and the comments."
@@ -28,7 +26,7 @@ def init(data: Path, output: Path | None, date: str | None, lang: str, **given: 
 
 
 @click.command(cls=Sectioned)
-@click.argument("job", type=_FILE)
+@click.argument("job", type=FILE)
 @click.option(
     "--week",
     metavar="DATE|latest",

@@ -9,7 +9,7 @@ from msgspec import structs
 
 from pcareport import frames
 from pcareport.comparison.memory import Axis, Memory
-from pcareport.comparison.robust import mean, stacked
+from pcareport.comparison.robust import mean, stacked, varies
 from pcareport.comparison.window import Window
 from pcareport.fitting import select
 from pcareport.model import Model
@@ -70,12 +70,11 @@ def describe(
     panel = window.panel
     baseline = slice(max(len(window.weeks) - 1, 1))
     rows = panel.values[baseline][window.present[baseline]]
-    high = np.fmax.reduce(rows)
-    varies = high - np.fmin.reduce(rows) > 4 * EPSILON * np.abs(high)
-    if len(rows) < FEWEST_ROWS or varies.sum() < FEWEST_VARIABLES:
+    varying = varies(rows)
+    if len(rows) < FEWEST_ROWS or varying.sum() < FEWEST_VARIABLES:
         return None
-    names = tuple(name for name, used in zip(panel.variables, varies, strict=True) if used)
-    rows = rows[:, varies]
+    names = tuple(name for name, used in zip(panel.variables, varying, strict=True) if used)
+    rows = rows[:, varying]
     complete = rows[np.isfinite(rows).all(axis=1)]
     if len(complete) < max(len(rows) / 2, FEWEST_ROWS) or not np.ptp(complete, axis=0).all():
         complete = np.where(np.isnan(rows), mean(rows), rows)
@@ -113,7 +112,7 @@ def describe(
         leaders,
         eigenvalues,
         frames.by_variable(names, loadings),
-        *_views(window, _scores(pca, shown, panel.values[..., varies], aligned.vectors), dated),
+        *_views(window, _scores(pca, shown, panel.values[..., varying], aligned.vectors), dated),
         aligned.vectors,
     )
 

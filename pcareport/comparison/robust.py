@@ -3,7 +3,7 @@
 import numpy as np
 from scipy import special
 
-from pcareport.stats.arrays import Mask, Matrix, Vector
+from pcareport.stats.arrays import EPSILON, Mask, Matrix, Vector
 
 MEDIAN_ABSOLUTE = 0.6745  # of a standard normal variable
 TAIL_DEGREES = np.array([3, 4, 5, 6.5, 8, 11, 16, 25, 50, 200])
@@ -25,6 +25,12 @@ def total(values: Matrix, axis: int | tuple[int, ...] = 0) -> Matrix:
 
 def mean(values: Matrix, axis: int | tuple[int, ...] = 0) -> Matrix:
     return ratio(total(values, axis), count(values, axis))
+
+
+def varies(values: Matrix) -> Mask:
+    """For each column, whether its values differ by more than rounding."""
+    high = np.fmax.reduce(values)
+    return np.asarray(high - np.fmin.reduce(values) > 4 * EPSILON * np.abs(high))
 
 
 def zeroed(values: Matrix) -> Matrix:

@@ -22,8 +22,6 @@ from pcareport.errors import DataError
 from pcareport.notes import Note, note
 from pcareport.options import CompareOptions
 
-ROLES = ("date", "label", "group", "added", "removed")
-
 
 def compare_week(
     history: History,
@@ -51,8 +49,6 @@ def compare_week(
         notes += ledger.notes + _limits(window, ledger.verdict) + _scale_notes(window, ledger.verdict)
     else:
         notes.append(note("nothing_to_compare" if baseline else "no_baseline"))
-    left_out = {name: reason for name, reason in window.excluded.items() if reason not in ROLES}
-    notes += [note("column_excluded", column=name, reason=reason) for name, reason in left_out.items()]
 
     def shown(changes: Sequence[Change]) -> tuple[Change, ...]:
         return tuple(change if dated else replace(change, since=None) for change in changes)

@@ -10,14 +10,14 @@ from scipy import special
 
 from pcareport.comparison.history import History
 from pcareport.comparison.panel import Panel
-from pcareport.comparison.robust import count, stacked
+from pcareport.comparison.robust import count, stacked, varies
 from pcareport.comparison.scales import SAMPLED_LABELS, wanders
 from pcareport.data.blocks import matrix
 from pcareport.data.roles import emptiness
 from pcareport.errors import DataError, quoted
 from pcareport.notes import Note, note
 from pcareport.options import CompareOptions
-from pcareport.stats.arrays import EPSILON, Indices, Mask, Matrix
+from pcareport.stats.arrays import Indices, Mask, Matrix
 
 YEAR = 52
 FEWEST_REPEATING = 0.2
@@ -124,7 +124,7 @@ def _slots(week: Indices, group: Indices, groups: int) -> tuple[Indices, Indices
 def _usable(values: Matrix, present: Mask, history: History) -> tuple[Mask, dict[str, str], list[Note]]:
     cells = stacked(values)
     now, before = count(values[-1]), count(values[:-1], (0, 1))
-    low, high = np.fmin.reduce(cells), np.fmax.reduce(cells)
+    varying = varies(cells)
     weekly = (np.fmax.reduce(values, 1) > np.fmin.reduce(values, 1)).any(axis=0)
     flags = ~weekly & ((cells == 0) | (cells == 1) | np.isnan(cells)).all(axis=0)
     # A column counts from the first week that has it.
@@ -134,7 +134,7 @@ def _usable(values: Matrix, present: Mask, history: History) -> tuple[Mask, dict
         reason: str | None = None
         if not now[at] or (len(values) > 1 and not before[at]):
             reason = "added" if now[at] else "removed" if before[at] else "empty"
-        elif high[at] - low[at] <= 4 * EPSILON * abs(high[at]) and rows[at] > 1:
+        elif not varying[at] and rows[at] > 1:
             reason = "constant"
         elif name not in history.columns.requested:
             # A flag that all rows share, such as "holiday", describes the week and not the business.

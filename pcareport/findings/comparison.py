@@ -51,6 +51,8 @@ class Findings:
     gaps: list[Note]
     """Signs that the period's data is not all there."""
     scope: Note | None
+    lead: Told | None
+    """The change that the verdict names: the first new one, or else the first."""
     changes: list[Told]
     resolved: list[Told]
     merged: list[Note]
@@ -70,10 +72,12 @@ def find(comparison: Comparison) -> Findings:
         (pair for pair in excluded if pair[0] not in _keys(comparison)), account.NAMED_IN_FULL
     )
     read = [found for found in comparison.notes if found.code in account.READING_CODES]
-    facts = [_fact(comparison, n) for n in comparison.notes if n not in read and n.code != "column_excluded"]
+    facts = [_fact(comparison, found) for found in comparison.notes if found not in read]
     urgent = [found for code in ON_PAGE_ONE for found in facts if found.code == f"week_note.{code}"]
     judged = tuple(note(f"scope.{kind}") for kind in comparison.judged)
-    verdict, gaps = _verdict(comparison, changes), [found for found in urgent if found.code.endswith(GAPS)]
+    lead = min(changes, key=lambda told: told.change.status != "new", default=None)
+    verdict = _verdict(comparison, changes, lead)
+    gaps = [found for found in urgent if found.code.endswith(GAPS)]
     if gaps:
         doubled = gaps[0].code.endswith("extra_rows")
         verdict = note("verdict.doubled" if doubled else "verdict.doubted", verdict=verdict)
@@ -82,6 +86,7 @@ def find(comparison: Comparison) -> Findings:
         verdict=verdict,
         gaps=gaps,
         scope=note("scope.judged", kinds=judged) if judged else None,
+        lead=lead,
         changes=changes,
         resolved=[_tell(comparison, change) for change in comparison.resolved_details],
         merged=[found for found in facts if found.code.endswith(("rows_merged", "rows_summed"))],
@@ -124,8 +129,8 @@ def _subject(comparison: Comparison) -> Note:
     )
 
 
-def _verdict(comparison: Comparison, changes: list[Told]) -> Note:
-    if not changes:
+def _verdict(comparison: Comparison, changes: list[Told], lead: Told | None) -> Note:
+    if lead is None:
         if not comparison.judged:
             return note("verdict.unjudged")
         count = len(comparison.resolved_details)
@@ -133,8 +138,9 @@ def _verdict(comparison: Comparison, changes: list[Told]) -> Note:
         return note(f"verdict.{'resolved' if count else quiet}", count=count)
     new = [told for told in changes if told.change.status == "new"]
     code = "continuing" if not new else "new" if len(new) == len(changes) else "mixed"
-    lead = (new or changes)[0].headline
-    return note(f"verdict.{code}", count=len(new or changes), continuing=len(changes) - len(new), lead=lead)
+    return note(
+        f"verdict.{code}", count=len(new or changes), continuing=len(changes) - len(new), lead=lead.headline
+    )
 
 
 def _tell(comparison: Comparison, change: Change) -> Told:

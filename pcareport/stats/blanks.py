@@ -53,13 +53,12 @@ def fill_with_means(complete: Summary, incomplete: Matrix) -> Matrix:
     return np.where(known, incomplete, sums / np.maximum(known.sum(axis=0) + complete.count, 1))
 
 
-def converge(complete: Summary, incomplete: Matrix, k: int, standardized: bool) -> Decomposition:
-    """The decomposition that, used to fill the blanks, gives itself back."""
-    pca = decompose(merge(complete, summarize(fill_with_means(complete, incomplete))), standardized)
+def converge(pca: Decomposition, complete: Summary, incomplete: Matrix, k: int) -> Decomposition:
+    """From a first guess, the decomposition that gives itself back when used to fill the blanks."""
     some = incomplete[:: 1 + len(incomplete) // WATCHED_ROWS]
     for _ in range(MOST_ITERATIONS):
         previous = fill(pca, k, some)
-        pca = decompose(merge(complete, summarize(fill(pca, k, incomplete))), standardized)
+        pca = decompose(merge(complete, summarize(fill(pca, k, incomplete))), pca.standardized)
         moves = np.abs(fill(pca, k, some) - previous)
         if (moves <= TOLERANCE * pca.sd + 4 * np.spacing(np.abs(previous))).all():
             break

@@ -149,6 +149,6 @@ def test_figures_never_seem_to_cross_a_threshold_and_keep_sensible_digits(got, w
 
 def test_every_note_of_a_comparison_has_a_sentence(root):
     source = "".join(path.read_text("utf-8") for path in root.glob("pcareport/comparison/*.py"))
-    codes = set(re.findall(r'note\(\s*"(\w+)"', source)) - {"column_excluded"}
+    codes = set(re.findall(r'note\(\s*"(\w+)"', source))
     assert len(codes) > 15
     assert {f"week_note.{code}" for code in codes} <= set(resources.entries("locales/en.toml", None))

@@ -133,10 +133,7 @@ class ComparisonPlots:
     @property
     def _lead(self) -> Told | None:
         """The change that the verdict names, if it has a history to show."""
-        changes = self.findings.changes
-        lead = next(
-            (told for told in changes if told.change.status == "new"), changes[0] if changes else None
-        )
+        lead = self.findings.lead
         return (
             lead
             if lead and lead.change.kind != "structure" and len(self.comparison.window.weeks) > 2
