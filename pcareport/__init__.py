@@ -9,8 +9,8 @@ if TYPE_CHECKING:
     from pcareport.analysis import Analysis, analyze
     from pcareport.comparison import Comparison, compare
     from pcareport.data.sources import read
-    from pcareport.fitting import fit
-    from pcareport.model import Model
+    from pcareport.model.fit import fit
+    from pcareport.model.model import Model
     from pcareport.render.report import Report
 
 __all__ = [
@@ -36,8 +36,8 @@ _HOMES = {
     "Comparison": "comparison",
     "compare": "comparison",
     "read": "data.sources",
-    "fit": "fitting",
-    "Model": "model",
+    "fit": "model.fit",
+    "Model": "model.model",
     "Report": "render.report",
 }
 

@@ -8,25 +8,34 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from pcareport import frames
-from pcareport.analysis import verification
-from pcareport.analysis.grouping import Groups, describe_groups
+from pcareport.analysis import checks
+from pcareport.analysis.groups import Groups, describe_groups
+from pcareport.analysis.outliers import ControlLimits, UnusualRow, control_limits_for
 from pcareport.analysis.rows import Rows, stream
 from pcareport.analysis.scan import Scan, scan
-from pcareport.analysis.unusual import UnusualRow, Yardsticks, yardsticks
+from pcareport.data.read_log import ReadLog
 from pcareport.data.roles import assign_roles
 from pcareport.data.sources import Source, open_table
 from pcareport.data.table import Table
-from pcareport.fitting import Fit, fit_table
-from pcareport.model import Model
-from pcareport.options import Options, build
+from pcareport.model import frames
+from pcareport.model.fit import Fit, fit_table
+from pcareport.model.model import Model
+from pcareport.options import Options, build, keywords
 from pcareport.stats import adequacy, distances, retention, stability
-from pcareport.stats.arrays import Indices, Matrix, Vector
+from pcareport.stats.arrays import Indices, Matrix, Vector, is_constant
 from pcareport.stats.eigen import Decomposition, decompose
 
 
+@keywords(Options)
 def analyze(data: Source, **options: Any) -> "Analysis":
-    """Fit a model, then read the rows once more for the diagnostics."""
+    """Fit a model, then read the rows once more for the diagnostics.
+
+    `data` is a path or several, a polars or pandas frame, an Arrow table or a 2-D array.
+
+    Example:
+        analysis = pcareport.analyze("wine.csv", group="Cultivar")
+        print(analysis.loadings)
+    """
     settings = build(Options, options)
     table = open_table(data, settings)
     fit = fit_table(table, assign_roles(table, settings), settings)
@@ -35,20 +44,29 @@ def analyze(data: Source, **options: Any) -> "Analysis":
     plotted = min(max(k, 2), pca.rank)
     group = fit.roles.group
     groups = None if group is None else describe_groups(table.names[group], fit, correlation, plotted)
-    ruler = yardsticks(pca, correlation, k)
-    return Analysis(table, settings, fit, plotted, ruler, groups, scan(table, fit, plotted, ruler, groups))
+    control = control_limits_for(pca, correlation, k)
+    return Analysis(
+        table, settings, fit, plotted, control, groups, scan(table, fit, plotted, control, groups)
+    )
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Analysis:
-    """Results with a value for every row are computed on request, by reading the table again."""
+    """What `analyze` gives: the model, with its diagnostics as polars frames.
+
+    Results with a value for every row are computed on request, by reading the table again.
+
+    Example:
+        analysis = pcareport.analyze("wine.csv")
+        print(analysis.eigenvalues, analysis.scores.sort("PC1"))
+    """
 
     table: Table
     options: Options
     fit: Fit
     plotted: int
     """The kept components, and the second even if only one is kept: a plot needs two axes."""
-    ruler: Yardsticks
+    control: ControlLimits
     groups: Groups | None
     scan: Scan
 
@@ -71,6 +89,11 @@ class Analysis:
     @property
     def rows_used(self) -> int:
         return self.model.rows_used
+
+    @property
+    def log(self) -> ReadLog:
+        """How the source was read."""
+        return self.fit.accumulated.log
 
     @property
     def selection(self) -> retention.Selection:
@@ -100,7 +123,7 @@ class Analysis:
     @property
     def summary(self) -> pl.DataFrame:
         return self.model.scaling.with_columns(
-            minimum=self.scan.minimum, maximum=self.scan.maximum, missing=self.fit.tally.blanks
+            minimum=self.scan.minimum, maximum=self.scan.maximum, missing=self.fit.accumulated.blanks
         )
 
     @property
@@ -138,7 +161,7 @@ class Analysis:
         """Correlations with the components; null for a column that does not vary."""
         found = np.full((len(self.scan.supplementary), self.plotted), np.nan)
         for row, summary in zip(found, self.scan.supplementary, strict=True):
-            if summary.count > 2 and (summary.sd > 1e-15 * np.abs(summary.mean)).all():
+            if summary.count > 2 and not is_constant(summary.sd, summary.mean).any():
                 row[:] = summary.covariance()[-1, :-1] / summary.sd[-1] / summary.sd[:-1]
         return frames.by_variable([self.table.names[p] for p in self.fit.roles.supplementary], found)
 
@@ -174,16 +197,16 @@ class Analysis:
         """The most unusual rows, worst first. `scan.unusual_count` says how many there are in all."""
         rows, low, high = self.scan.unusual, self.scan.minimum, self.scan.maximum
         return tuple(
-            self.ruler.explain(*pair, low, high) for pair in zip(rows.labels, rows.values, strict=True)
+            self.control.explain(*pair, low, high) for pair in zip(rows.labels, rows.values, strict=True)
         )
 
     @cached_property
     def kmo(self) -> adequacy.Kmo | None:
-        return adequacy.kmo(self.ruler.correlation)
+        return adequacy.kmo(self.control.correlation)
 
     @cached_property
     def bartlett(self) -> adequacy.Bartlett | None:
-        return adequacy.bartlett(self.ruler.correlation)
+        return adequacy.bartlett(self.control.correlation)
 
     @cached_property
     def chance(self) -> Vector:
@@ -207,12 +230,12 @@ class Analysis:
         return decompose(self.fit.summary, False, self.variables) if pca.standardized else pca
 
     @cached_property
-    def power(self) -> list[verification.PowerCheck]:
-        return verification.check_by_power(self.fit, self.plotted)
+    def power(self) -> list[checks.PowerCheck]:
+        return checks.check_by_power(self.fit, self.plotted)
 
     @cached_property
-    def checks(self) -> list[verification.Check]:
-        return verification.run_checks(self.fit, self.scan, self.power)
+    def checks(self) -> list[checks.Check]:
+        return checks.run_checks(self.fit, self.scan, self.power)
 
     def correlations(self, among: Indices | slice = slice(None)) -> Matrix:
         sd = self.model.pca.sd[among]
@@ -226,12 +249,12 @@ class Analysis:
     def diagnose(self, rows: Rows) -> pl.DataFrame:
         pca, k = self.model.pca, self.model.k
         analysed, scores = pca.standardize(rows.values), self.project(rows)[:, :k]
-        measured = self.ruler.measure(rows.values, analysed, scores)
+        measured = self.control.measure(rows.values, analysed, scores)
         lengths = distances.squared_lengths(analysed)[:, None]
         cos2 = scores**2 / np.where(lengths > 0, lengths, np.nan)
         contributions = 100 * scores**2 / (pca.values[:k] * (pca.count - 1))
         columns = (
-            {**measured, "unusual": self.ruler.excess(measured) > 1}
+            {**measured, "unusual": self.control.excess(measured) > 1}
             | frames.named(frames.component_keys(k, "cos2_PC"), cos2)
             | frames.named(frames.component_keys(k, "contribution_PC"), contributions)
         )
@@ -250,10 +273,7 @@ class Analysis:
         return frames.labelled(self._labels(rows), self._score_columns(rows))
 
     def _score_columns(self, rows: Rows) -> dict[str, Any]:
-        columns = self.model.score_columns(rows.values)
-        if self.model.k == self.model.pca.rank:
-            columns["spe"] = np.full(len(rows), np.nan)  # only rounding is left over
-        return columns
+        return self.model.score_columns(rows.values, fitted=True)
 
     def _labels(self, rows: Rows) -> pl.Series:
         label = self.model.label

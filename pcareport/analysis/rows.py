@@ -6,12 +6,12 @@ from dataclasses import dataclass, replace
 import numpy as np
 import polars as pl
 
-from pcareport.cores import read_ahead
-from pcareport.data.blocks import matrix
 from pcareport.data.keys import tidy_keys
+from pcareport.data.prefetch import prefetch_batches
 from pcareport.data.table import Table
+from pcareport.data.to_numpy import matrix
 from pcareport.errors import DataError
-from pcareport.fitting import Fit
+from pcareport.model.fit import Fit
 from pcareport.stats.arrays import Indices, Matrix, Vector
 
 # Small enough for the temporaries of a block to stay in the processor's cache.
@@ -56,7 +56,7 @@ class Rows:
         return [int(position) + 1 if label is None else label for label, position in pairs]
 
 
-class Leaders:
+class TopK:
     """The rows with the highest keys offered so far, highest first. The earlier row wins a tie."""
 
     def __init__(self, size: int, none: Rows, floor: float = -np.inf) -> None:
@@ -85,7 +85,7 @@ def stream(table: Table, fit: Fit) -> Iterator[tuple[Rows, Rows]]:
     # system, which would take a third of the pass.
     np.empty(LARGE_BYTES, np.uint8)
     start = 0
-    for batch in read_ahead(table, roles.variables + roles.supplementary, wanted):
+    for batch in prefetch_batches(table, roles.variables + roles.supplementary, wanted):
         texts = {key: batch.texts.to_series(wanted.index(p)) for key, p in described.items()}
         nothing = pl.Series(dtype=pl.String).clear(batch.numbers.height)
         groups = tidy_keys(texts["group"]) if "group" in texts else nothing
@@ -94,9 +94,9 @@ def stream(table: Table, fit: Fit) -> Iterator[tuple[Rows, Rows]]:
             numbers = matrix(batch.numbers if both.height <= height else batch.numbers.slice(first, height))
             positions = start + first + np.arange(len(numbers))
             block = Rows(positions, numbers[:, :width], numbers[:, width:], both.slice(first, height))
-            yield block, _analysed(block, fit) if fit.tally.first_incomplete else block
+            yield block, _analysed(block, fit) if fit.accumulated.first_incomplete else block
         start += both.height
-    if start != fit.tally.rows:
+    if start != fit.accumulated.rows:
         raise changed(table)
 
 

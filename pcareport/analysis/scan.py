@@ -4,11 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from pcareport.analysis.grouping import Groups
-from pcareport.analysis.rows import Leaders, Rows, changed, stream
-from pcareport.analysis.unusual import Yardsticks
+from pcareport.analysis.groups import Groups
+from pcareport.analysis.outliers import ControlLimits
+from pcareport.analysis.rows import Rows, TopK, changed, stream
 from pcareport.data.table import Table
-from pcareport.fitting import Fit
+from pcareport.model.fit import Fit
 from pcareport.stats import distances
 from pcareport.stats.arrays import Indices, Matrix, Vector
 from pcareport.stats.moments import Moments, Summary, accumulate, merge
@@ -39,7 +39,7 @@ class Scan:
     """Of the scores with each supplementary column, on the rows that have it."""
     unusual: Rows
     unusual_count: int
-    strays: Rows
+    misplaced: Rows
     """Rows that lie nearer another group than their own, the clearest first."""
     nearest_counts: Indices
     """Rows by their own group (down) and their nearest (across)."""
@@ -47,9 +47,9 @@ class Scan:
 
 class _Gatherer:
     def __init__(
-        self, fit: Fit, components: int, ruler: Yardsticks, groups: Groups | None, first: Rows
+        self, fit: Fit, components: int, control: ControlLimits, groups: Groups | None, first: Rows
     ) -> None:
-        self.model, self.ruler, self.groups, self.first = fit.model, ruler, groups, first
+        self.model, self.control, self.groups, self.first = fit.model, control, groups, first
         pca, none = fit.model.pca, first[np.arange(0)]
         self.axes = pca.vectors[:, :components]
         rng = np.random.default_rng(fit.model.seed)
@@ -57,8 +57,8 @@ class _Gatherer:
         self.sampled = np.sort(rng.choice(pca.count, min(size, pca.count), replace=False))
         self.sample = [none]
         sizes = [RANKED_ROWS] + [END_ROWS] * (min(components, DESCRIBED_COMPONENTS) - 1)
-        self.highest, self.lowest = ([Leaders(size, none) for size in sizes] for _ in range(2))
-        self.unusual, self.strays = Leaders(LISTED_ROWS, none, floor=1), Leaders(LISTED_ROWS, none, floor=0)
+        self.highest, self.lowest = ([TopK(size, none) for size in sizes] for _ in range(2))
+        self.unusual, self.misplaced = TopK(LISTED_ROWS, none, floor=1), TopK(LISTED_ROWS, none, floor=0)
         self.minimum, self.maximum = first.values[0].copy(), first.values[0].copy()
         self.sums, self.squares = np.zeros(pca.width), np.zeros(pca.width)
         self.scores: Summary = _no_rows(components)
@@ -85,9 +85,9 @@ class _Gatherer:
             highest.offer(rows, column)
             lowest.offer(rows, -column)
 
-        measured = self.ruler.measure(rows.values, analysed, scores)
+        measured = self.control.measure(rows.values, analysed, scores)
         self.squared_residuals += float(np.nansum(measured["spe"]))
-        excess = self.ruler.excess(measured)
+        excess = self.control.excess(measured)
         self.unusual_count += int((excess > 1).sum())
         self.unusual.offer(rows, excess)
         if self.groups and len(self.groups.own_whitening) > 1:
@@ -103,7 +103,7 @@ class _Gatherer:
         )
         margins = np.zeros(len(rows))
         margins[judged] = squared[judged, own[judged]] - squared[judged, nearest[judged]]
-        self.strays.offer(rows, margins)
+        self.misplaced.offer(rows, margins)
 
     def result(self) -> Scan:
         pca, n = self.model.pca, self.scores.count
@@ -123,16 +123,16 @@ class _Gatherer:
             supplementary=tuple(self.supplementary),
             unusual=self.unusual.rows,
             unusual_count=self.unusual_count,
-            strays=self.strays.rows,
+            misplaced=self.misplaced.rows,
             nearest_counts=self.nearest_counts,
         )
 
 
-def scan(table: Table, fit: Fit, components: int, ruler: Yardsticks, groups: Groups | None) -> Scan:
+def scan(table: Table, fit: Fit, components: int, control: ControlLimits, groups: Groups | None) -> Scan:
     gatherer = None
     for _, rows in stream(table, fit):
         if len(rows):
-            gatherer = gatherer or _Gatherer(fit, components, ruler, groups, rows.detached(np.arange(1)))
+            gatherer = gatherer or _Gatherer(fit, components, control, groups, rows.detached(np.arange(1)))
             gatherer.add(rows)
     if gatherer is None or gatherer.scores.count != fit.model.rows_used:
         raise changed(table)

@@ -7,7 +7,6 @@ import click
 import polars as pl
 
 from pcareport.data.table import Batch, Table
-from pcareport.notes import Note
 
 FEWEST_ROWS = 200_000
 
@@ -39,6 +38,3 @@ class _Watched(Table):
 
     def dates(self, column: int, timezone: str | None = None) -> pl.Series:
         return self._inner.dates(column, timezone)
-
-    def notes(self) -> tuple[Note, ...]:
-        return self._inner.notes()

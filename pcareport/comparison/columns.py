@@ -7,12 +7,13 @@ import numpy as np
 import polars as pl
 from msgspec.structs import replace
 
-from pcareport.data.blocks import matrix
-from pcareport.data.hints import is_calendar
-from pcareport.data.keys import tidy_keys
+from pcareport.data.column_names import is_calendar
+from pcareport.data.keys import is_group, is_label, tidy_keys
 from pcareport.data.names import locate, require
+from pcareport.data.read_log import EMPTY_LOG, ReadLog
 from pcareport.data.roles import assign_roles
 from pcareport.data.table import Table
+from pcareport.data.to_numpy import matrix
 from pcareport.errors import DataError, OptionError
 from pcareport.options import CompareOptions
 
@@ -85,9 +86,10 @@ def choose_columns(
     group = spelled(options.group)[0] if options.group else None
     if options.label is None:
         spare = [name for name in names if reasons[name] in ("text", "identifier", "group") and name != group]
-        label = next((name for name in spare if _is_label(_keys(tables, days, name))), None)
+        label = next((name for name in spare if is_label(*_keys(tables, days, name)[:2])), None)
     if options.group is None and guessed and guessed[0] != label:
-        group = guessed[0] if _is_group(_keys(tables, days, guessed[0], label)) else None
+        key, period, labels = _keys(tables, days, guessed[0], label)
+        group = guessed[0] if is_group(key, period, labels if label else None) else None
     if summed and not label:
         raise OptionError('"sum" adds up the rows of each label and week. Name the label column too.')
     excluded = {
@@ -98,14 +100,14 @@ def choose_columns(
     return Columns(date, label, group, variables, frozenset(summed), frozenset(requested), excluded)
 
 
-def read_rows(table: Table, days: pl.Series, columns: Columns) -> pl.DataFrame:
+def read_rows(table: Table, days: pl.Series, columns: Columns) -> tuple[pl.DataFrame, ReadLog]:
     """day, label, group, and the variables by position: null where a cell, or the column, is missing."""
     found = locate(columns.variables, table.names, table.name)
     present = {index: position for index, position in enumerate(found) if position is not None}
-    batches = [matrix(batch.numbers) for batch in table.batches(list(present.values()))] if present else []
+    batches = list(table.batches(list(present.values()))) if present else []
     values = np.full((len(days), len(found)), np.nan, order="F")
     if batches:
-        values[:, list(present)] = np.concatenate(batches)
+        values[:, list(present)] = np.concatenate([matrix(batch.numbers) for batch in batches])
     values[np.isinf(values)] = np.nan
     if (huge := np.flatnonzero((np.abs(values) > LARGEST_VALUE).any(axis=0))).size:
         raise DataError(
@@ -114,7 +116,8 @@ def read_rows(table: Table, days: pl.Series, columns: Columns) -> pl.DataFrame:
         )
     keys = {"day": days, "label": _texts(table, columns.label), "group": _texts(table, columns.group)}
     numbers = {str(index): column for index, column in enumerate(values.T)}
-    return pl.DataFrame(keys | numbers, nan_to_null=True).cast({"label": pl.String, "group": pl.String})
+    rows = pl.DataFrame(keys | numbers, nan_to_null=True).cast({"label": pl.String, "group": pl.String})
+    return rows, sum((batch.log for batch in batches), EMPTY_LOG)
 
 
 def count_rows(table: Table) -> int:
@@ -132,23 +135,10 @@ def _texts(table: Table, name: str | None) -> pl.Series | None:
 
 def _keys(
     tables: Sequence[Table], days: Sequence[pl.Series], key: str, label: str | None = None
-) -> pl.DataFrame:
+) -> tuple[pl.Series, pl.Series, pl.Series]:
     parts = [
         pl.DataFrame({"day": dates, "key": _texts(table, key), "label": _texts(table, label), "table": index})
         for index, (table, dates) in enumerate(zip(tables, days, strict=True))
     ]
-    return pl.concat(parts, how="vertical_relaxed")
-
-
-def _is_label(keys: pl.DataFrame) -> bool:
-    """It tells a day's rows apart, and comes back on other days."""
-    pairs = keys.drop_nulls("key").select("table", "day", "key").n_unique()
-    alone = keys["day"].n_unique() == 1 and keys["key"].n_unique() > 1
-    return pairs >= 0.98 * keys.height and (alone or keys["key"].n_unique() <= 0.7 * pairs)
-
-
-def _is_group(keys: pl.DataFrame) -> bool:
-    """Its values occur side by side, unlike the names of months, and a label keeps its own."""
-    side_by_side = keys.select("day", "key").n_unique() > 1.5 * keys["day"].n_unique()
-    kept = keys.select("label", "key").n_unique() <= 1.2 * keys["label"].n_unique()
-    return side_by_side and (kept or keys["label"].null_count() == keys.height)
+    keys = pl.concat(parts, how="vertical_relaxed")
+    return keys["key"].cast(pl.String), keys.select(pl.struct("table", "day")).to_series(), keys["label"]

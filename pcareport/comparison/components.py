@@ -7,15 +7,15 @@ import numpy as np
 import polars as pl
 from msgspec import structs
 
-from pcareport import frames
 from pcareport.comparison.memory import Axis, Memory
 from pcareport.comparison.robust import mean, stacked, varies
 from pcareport.comparison.window import Window
-from pcareport.fitting import select
-from pcareport.model import Model
+from pcareport.model import frames
+from pcareport.model.fit import select
+from pcareport.model.model import Model
+from pcareport.model.screen import FEWEST_ROWS, FEWEST_VARIABLES
 from pcareport.options import CompareOptions
-from pcareport.screening import FEWEST_ROWS, FEWEST_VARIABLES
-from pcareport.stats import blanks
+from pcareport.stats import imputation
 from pcareport.stats.arrays import EPSILON, Indices, Matrix, Vector
 from pcareport.stats.eigen import Decomposition, decompose
 from pcareport.stats.moments import summarize
@@ -108,7 +108,7 @@ def describe(
     return Components(
         names,
         kept,
-        options.names[:shown],
+        tuple(options.names[:shown]),
         leaders,
         eigenvalues,
         frames.by_variable(names, loadings),
@@ -167,7 +167,7 @@ def _scores(pca: Decomposition, k: int, cube: Matrix, vectors: Matrix) -> Matrix
     rows = stacked(cube)
     some = np.isfinite(rows).any(axis=1)
     scores = np.full((len(rows), k), np.nan)
-    scores[some] = pca.standardize(blanks.fill(pca, k, rows[some])) @ vectors
+    scores[some] = pca.standardize(imputation.fill(pca, k, rows[some])) @ vectors
     return scores.reshape(*cube.shape[:2], k)
 
 

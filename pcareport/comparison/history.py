@@ -11,6 +11,7 @@ import polars as pl
 
 from pcareport.comparison.columns import Columns, choose_columns, date_columns, read_rows
 from pcareport.data.names import require
+from pcareport.data.read_log import ReadLog
 from pcareport.data.sources import Source, open_table
 from pcareport.data.table import Table
 from pcareport.errors import DataError, OptionError
@@ -32,6 +33,7 @@ class History:
     days: Mapping[dt.date, int]
     """How many days of each week have rows."""
     notes: tuple[Note, ...]
+    log: ReadLog
 
     @property
     def weeks(self) -> tuple[dt.date, ...]:
@@ -51,7 +53,7 @@ def load_history(source: Source, options: CompareOptions) -> History:
         raise OptionError(f'{table.name or "The table"} has no obvious date column. Name it as "date".')
     days = [read_days(table, date, options)]
     columns = choose_columns([table], days, date, options)
-    return gather([table], read_rows(table, days[0], columns), columns, options, options.week_start)
+    return gather([table], *read_rows(table, days[0], columns), columns, options, options.week_start)
 
 
 def read_days(table: Table, date: str, options: CompareOptions) -> pl.Series:
@@ -67,10 +69,15 @@ def first_day(week_start: Weekday) -> pl.Expr:
 
 
 def gather(
-    tables: Sequence[Table], rows: pl.DataFrame, columns: Columns, options: CompareOptions, start: Weekday
+    tables: Sequence[Table],
+    rows: pl.DataFrame,
+    log: ReadLog,
+    columns: Columns,
+    options: CompareOptions,
+    start: Weekday,
 ) -> History:
     """Sorts by content too, so that the order of the source's rows cannot change a result."""
-    notes = [fact for table in tables for fact in table.notes()]
+    notes = []
     if undated := rows["day"].null_count():
         notes.append(note("rows_without_date", count=undated, column=columns.date))
     rows = rows.drop_nulls("day").with_columns(week=first_day(start), merged=pl.lit(1, pl.UInt32))
@@ -97,5 +104,4 @@ def gather(
     starts = np.cumsum(sizes.to_numpy()) - sizes.to_numpy()
     by_week = {week: rows.slice(int(at), size) for week, at, size in zip(weeks, starts, sizes, strict=True)}
     paths = tuple(dict.fromkeys(path for table in tables for path in table.paths))
-    distinct = tuple(fact for at, fact in enumerate(notes) if fact not in notes[:at])
-    return History(tables[-1].name, paths, columns, by_week, days, distinct)
+    return History(tables[-1].name, paths, columns, by_week, days, tuple(notes), log)

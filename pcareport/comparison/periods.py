@@ -15,18 +15,25 @@ from pcareport.comparison.week import compare_week
 from pcareport.data.sources import Source, open_table
 from pcareport.data.table import Table
 from pcareport.notes import note
-from pcareport.options import CompareOptions, build
+from pcareport.options import CompareOptions, build, keywords
 
 MOST_REPLAYED_WEEKS = 4
 
 
+@keywords(CompareOptions).after_two
 def compare(baseline: Source, current: Source, **options: Any) -> Comparison:
-    """What changed in the latest week of `current`, against the weeks of `baseline` that precede it."""
+    """What changed in the latest week of `current`, against the weeks of `baseline` that precede it.
+
+    Example:
+        print(pcareport.compare("before.csv", "this-week.csv", label="store").changes)
+    """
     settings = build(CompareOptions, options)
     tables = [open_table(source, settings) for source in (baseline, current)]
     date, days = _dates(tables, settings)
     columns = choose_columns(tables, days, date, settings)
-    before, now = (read_rows(table, dates, columns) for table, dates in zip(tables, days, strict=True))
+    (before, first_log), (now, second_log) = (
+        read_rows(table, dates, columns) for table, dates in zip(tables, days, strict=True)
+    )
 
     first, last = _span(days[1])
     start = settings.week_start
@@ -39,7 +46,7 @@ def compare(baseline: Source, current: Source, **options: Any) -> Comparison:
     # Where both tables have a week, the judged one is the current table's and the others the baseline's.
     before = before.filter(first_day(start).ne_missing(week))
     now = now.filter(first_day(start).is_in(list(earlier - {week})).not_().fill_null(True))
-    history = gather(tables, pl.concat([before, now]), columns, settings, start)
+    history = gather(tables, pl.concat([before, now]), first_log + second_log, columns, settings, start)
     weeks = sorted([day for day in earlier if day < week] or earlier - {week})
 
     # The current table's other weeks may hold the change too, so they only say since when it has lasted.

@@ -5,21 +5,22 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import polars as pl
 
-from pcareport import frames
 from pcareport.comparison.changes import Change
 from pcareport.comparison.components import Components, WeekComponents, describe, set_against
 from pcareport.comparison.memory import Episode, Memory
 from pcareport.comparison.panel import Kind
 from pcareport.comparison.window import Window
+from pcareport.data.read_log import ReadLog
 from pcareport.errors import DataError
+from pcareport.model import frames
+from pcareport.model.screen import FEWEST_ROWS, FEWEST_VARIABLES
 from pcareport.notes import Note, note
 from pcareport.options import CompareOptions
-from pcareport.screening import FEWEST_ROWS, FEWEST_VARIABLES
 
 if TYPE_CHECKING:
     from pcareport.analysis import Analysis
@@ -38,7 +39,12 @@ _SCHEMA = {
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Comparison:
-    """One week set against its baseline. Components and the week's own analysis are computed on request."""
+    """One week set against its baseline. Components and the week's own analysis are computed on request.
+
+    Example:
+        comparison = pcareport.compare("before.csv", "this-week.csv")
+        print(comparison.changes, comparison.summary)
+    """
 
     name: str
     paths: tuple[Path, ...]
@@ -60,6 +66,7 @@ class Comparison:
     summary: pl.DataFrame
     """variable, value, usual, change, z, changed, scale: each variable's mean this week against usual."""
     notes: tuple[Note, ...]
+    log: ReadLog
     window: Window
     episodes: tuple[Episode, ...]
     previous: Memory | None
@@ -137,7 +144,9 @@ class Comparison:
                 frame.insert_column(0, pl.Series(keys[role], [*texts, None], _TEXT).gather(codes))
         complete = int(np.isfinite(values).all(axis=1).sum())
         missing = "impute" if complete < max(len(rows) / 2, FEWEST_ROWS) else self.options.missing
-        options = {key: getattr(self.options, key) for key in _OWN_OPTIONS} | keys | {"missing": missing}
+        options: dict[str, Any] = (
+            {key: getattr(self.options, key) for key in _OWN_OPTIONS} | keys | {"missing": missing}
+        )
         try:
             own = analyze(frame, columns=panel.variables, **options)
             if wanted := self.options.components:

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy import special
 
-from pcareport.stats.arrays import EPSILON, Mask, Matrix, Vector
+from pcareport.stats.arrays import Mask, Matrix, Vector, is_constant
 
 MEDIAN_ABSOLUTE = 0.6745  # of a standard normal variable
 TAIL_DEGREES = np.array([3, 4, 5, 6.5, 8, 11, 16, 25, 50, 200])
@@ -30,7 +30,7 @@ def mean(values: Matrix, axis: int | tuple[int, ...] = 0) -> Matrix:
 def varies(values: Matrix) -> Mask:
     """For each column, whether its values differ by more than rounding."""
     high = np.fmax.reduce(values)
-    return np.asarray(high - np.fmin.reduce(values) > 4 * EPSILON * np.abs(high))
+    return ~is_constant(high - np.fmin.reduce(values), high)
 
 
 def zeroed(values: Matrix) -> Matrix:

@@ -7,7 +7,6 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 
-from pcareport import frames
 from pcareport.comparison import rows, series, structure
 from pcareport.comparison.changes import Change
 from pcareport.comparison.history import History
@@ -19,6 +18,7 @@ from pcareport.comparison.scales import LOG, ROOT
 from pcareport.comparison.verdict import Verdict, judge
 from pcareport.comparison.window import Window, open_window
 from pcareport.errors import DataError
+from pcareport.model import frames
 from pcareport.notes import Note, note
 from pcareport.options import CompareOptions
 
@@ -69,6 +69,7 @@ def compare_week(
         resolved_details=shown(ledger.resolved if ledger else ()),
         summary=_summary(window, ledger),
         notes=(*window.notes, *notes, *history.notes),
+        log=history.log,
         window=window,
         episodes=tuple(episodes) if dated else (),
         previous=previous,

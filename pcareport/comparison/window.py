@@ -12,8 +12,8 @@ from pcareport.comparison.history import History
 from pcareport.comparison.panel import Panel
 from pcareport.comparison.robust import count, stacked, varies
 from pcareport.comparison.scales import SAMPLED_LABELS, wanders
-from pcareport.data.blocks import matrix
-from pcareport.data.roles import emptiness
+from pcareport.data.measurements import emptiness
+from pcareport.data.to_numpy import matrix
 from pcareport.errors import DataError, quoted
 from pcareport.notes import Note, note
 from pcareport.options import CompareOptions

@@ -2,35 +2,13 @@
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
-from typing import Literal
 
-import numpy as np
-
-from pcareport.data import hints
-from pcareport.data.blocks import matrix
-from pcareport.data.keys import tidy_keys
+from pcareport.data import column_names, keys
+from pcareport.data.measurements import Reason, unfit_columns
 from pcareport.data.names import require
 from pcareport.data.table import Table
 from pcareport.errors import DataError, OptionError
 from pcareport.options import Options
-
-Reason = Literal[
-    "label",
-    "group",
-    "supplementary",
-    "by_request",
-    "not_chosen",
-    "row_number",
-    "identifier",
-    "date",
-    "text",
-    "empty",
-    "mostly_empty",
-    "constant",
-]
-MOSTLY_EMPTY = 0.5
-MOST_OBVIOUS_GROUPS = 10
-LONGEST_OBVIOUS_LABEL = 60
 
 
 @dataclass(frozen=True)
@@ -65,7 +43,7 @@ def assign_roles(table: Table, options: Options, reserved: Collection[int] = ())
         if taken.get(position) in ("by_request", "supplementary"):
             raise OptionError(f'"{table.names[position]}" is both chosen and set aside. Name it once.')
 
-    unfit = _unfit_columns(table, [position for position in range(len(table.names)) if position not in taken])
+    unfit = unfit_columns(table, [position for position in range(len(table.names)) if position not in taken])
     excluded = unfit | taken
     # Naming only columns that are left out by default brings them back; naming any other picks exactly those.
     if all(position in excluded for position in requested):
@@ -81,9 +59,9 @@ def assign_roles(table: Table, options: Options, reserved: Collection[int] = ())
 
     spare = {position: reason for position, reason in unfit.items() if position in excluded}
     if options.label is None:
-        label = _obvious_label(table, spare)
+        label = _first_label(table, spare)
     if options.group is None:
-        group = _obvious_group(table, {p: reason for p, reason in spare.items() if p not in label})
+        group = _first_group(table, {p: reason for p, reason in spare.items() if p not in label})
     for position in label + group:
         if excluded.get(position) == "text":
             excluded[position] = "label" if position in label else "group"
@@ -97,10 +75,6 @@ def assign_roles(table: Table, options: Options, reserved: Collection[int] = ())
     )
 
 
-def emptiness(blank: int, rows: int) -> Reason | None:
-    return "empty" if blank == rows else "mostly_empty" if blank > MOSTLY_EMPTY * rows else None
-
-
 def _check_numeric(table: Table, positions: list[int]) -> None:
     for position in positions:
         kind = table.kinds[position]
@@ -111,64 +85,18 @@ def _check_numeric(table: Table, positions: list[int]) -> None:
             )
 
 
-def _unfit_columns(table: Table, free: list[int]) -> dict[int, Reason]:
-    """The columns that are not measurements, with the reason."""
-    by_kind: dict[str, Reason] = {"code": "identifier", "date": "date", "text": "text", "empty": "empty"}
-    unfit = {p: by_kind[table.kinds[p]] for p in free if table.kinds[p] != "number"}
-    numeric = [position for position in free if position not in unfit]
-    head = matrix(table.head(numeric).numbers)
-    if not head.size:
-        return unfit
-    known = np.isfinite(head)
-    blanks = len(head) - known.sum(axis=0)
-    for index in np.flatnonzero(blanks):
-        if reason := emptiness(blanks[index], len(head)):
-            unfit[numeric[index]] = reason
-
-    # The first rows rule out most columns, which keeps a very wide table cheap.
-    maybe_whole = np.flatnonzero(((head[:4] == np.rint(head[:4])) | ~known[:4]).all(axis=0))
-    whole = {numeric[index]: head[known[:, index], index] for index in maybe_whole}
-    whole = {p: values for p, values in whole.items() if p not in unfit and (values == np.rint(values)).all()}
-    counting = []
-    for position, values in whole.items():
-        # In a table without a header, the lack of a name says nothing.
-        unnamed = position == 0 and 0 in table.unnamed and len(table.unnamed) < len(table.names)
-        if hints.is_calendar(table.names[position], values):
-            unfit[position] = "date"
-        elif hints.is_identifier("index" if unnamed else table.names[position], values):
-            unfit[position] = "row_number" if hints.counts_rows(values, first_column=True) else "identifier"
-        elif hints.counts_rows(values, first_column=position == 0):
-            counting.append(position)
-    # Beside other rankings, 1, 2, 3... is the one that the table is sorted by.
-    if counting and not any(
-        hints.is_ranking(whole[p]) for p in whole if p not in unfit and p not in counting
-    ):
-        measurements = len(numeric) - sum(position in unfit for position in numeric) - len(counting)
-        if measurements >= 2:
-            unfit |= dict.fromkeys(counting, "row_number")
-    return unfit
-
-
-def _obvious_label(table: Table, spare: Mapping[int, Reason]) -> list[int]:
-    """The first column that tells rows apart, preferring names to codes, and codes to row numbers."""
+def _first_label(table: Table, spare: Mapping[int, Reason]) -> list[int]:
+    """Names are preferred to codes, and codes to row numbers."""
     preference = {"text": 0, "identifier": 1, "date": 2, "row_number": 3}
     candidates = [position for position, reason in spare.items() if reason in preference]
-    candidates.sort(key=lambda p: (max(preference[spare[p]], hints.names_a_code(table.names[p])), p))
-    for position in candidates:
-        values = table.head(texts=[position]).texts.to_series().drop_nulls()
-        distinct = values.n_unique() >= 0.9 * table.head(texts=[position]).texts.height > 0
-        if distinct and np.median(values.str.len_chars().to_numpy()) <= LONGEST_OBVIOUS_LABEL:
-            return [position]
-    return []
+    candidates.sort(key=lambda p: (max(preference[spare[p]], column_names.names_a_code(table.names[p])), p))
+    return next(([p] for p in candidates if keys.is_label(table.head(texts=[p]).texts.to_series())), [])
 
 
-def _obvious_group(table: Table, spare: Mapping[int, Reason]) -> list[int]:
-    """The first column with a few values of several rows each, preferring one that is named like a group."""
-    named = [p for p in spare if spare[p] in ("text", "identifier") and hints.names_a_group(table.names[p])]
-    for position in named + [p for p in spare if spare[p] == "text" and p not in named]:
-        column = table.head(texts=[position]).texts.to_series()
-        values = tidy_keys(column.drop_nulls())
-        few = 2 <= values.n_unique() <= min(MOST_OBVIOUS_GROUPS, len(values) / 3)
-        if few and not emptiness(column.null_count(), len(column)):
-            return [position]
-    return []
+def _first_group(table: Table, spare: Mapping[int, Reason]) -> list[int]:
+    """One that is named like a group is preferred."""
+    named = [
+        p for p in spare if spare[p] in ("text", "identifier") and column_names.names_a_group(table.names[p])
+    ]
+    candidates = named + [p for p in spare if spare[p] == "text" and p not in named]
+    return next(([p] for p in candidates if keys.is_group(table.head(texts=[p]).texts.to_series())), [])

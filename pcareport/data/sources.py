@@ -13,18 +13,18 @@ import numpy as np
 import polars as pl
 from msgspec import structs
 
-from pcareport.data.cells import CellTable, side_by_side
-from pcareport.data.dates import to_times
-from pcareport.data.delimited import read_delimited
+from pcareport.data.cell_table import CellTable, side_by_side
 from pcareport.data.files import File
-from pcareport.data.frames import FrameTable, from_memory
+from pcareport.data.formats.delimited import read_delimited
+from pcareport.data.formats.frames import FrameTable, from_memory
+from pcareport.data.layout.sheet import SheetTable
 from pcareport.data.limits import reading
-from pcareport.data.numbers import is_missing, plain
-from pcareport.data.sheet import SheetTable
 from pcareport.data.stack import Stack, joined
 from pcareport.data.table import Table
+from pcareport.data.values.dates import to_times
+from pcareport.data.values.numbers import is_missing, plain
 from pcareport.errors import DataError
-from pcareport.options import ReadOptions, build
+from pcareport.options import ReadOptions, build, keywords
 
 
 class _ArrowStream(Protocol):
@@ -85,7 +85,7 @@ def _open_file(path: str | os.PathLike[str], options: ReadOptions) -> CellTable:
         if re.match(rb'\{\s*"', start):
             return typed(_scan_json_lines(file), form="JSON Lines")
         if file.start.startswith((b"PK\3\4", b"\xd0\xcf\x11\xe0")):
-            from pcareport.data.workbook import read_workbook
+            from pcareport.data.formats.workbook import read_workbook
 
             return SheetTable(read_workbook(file, options), file, options)
         if re.match(rb"(?i)<(?:\?xml|!doctype|html|table)|%PDF|\[\s*[\[{]", start):
@@ -104,10 +104,14 @@ def _scan_json_lines(file: File) -> pl.LazyFrame:
         return pl.scan_ndjson(source, schema=schema)
 
 
+@keywords(ReadOptions)
 def read(source: Source, **options: Any) -> pl.DataFrame:
     """The table as pcareport understands it: numbers as numbers, dates as dates, and the rest as text.
 
-    The options are those of `ReadOptions`. A column of dates that could be read in two ways stays text.
+    A column of dates that could be read in two ways stays text.
+
+    Example:
+        frame = pcareport.read("sales.xlsx", sheet="2026")
     """
     settings = build(ReadOptions, options)
     table = open_table(source, settings)

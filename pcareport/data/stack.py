@@ -2,18 +2,18 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import polars as pl
 
-from pcareport.data.cells import CellTable, side_by_side
-from pcareport.data.dates import to_days
+from pcareport.data.cell_table import CellTable, side_by_side
 from pcareport.data.limits import reading
 from pcareport.data.names import locate
-from pcareport.data.remarks import record
-from pcareport.data.table import HEAD_ROWS, Batch, Kind, Table
+from pcareport.data.read_log import ReadLog
+from pcareport.data.table import HEAD_ROWS, Batch, ColumnKind, Table
+from pcareport.data.values.dates import to_days
 from pcareport.errors import DataError, quoted
-from pcareport.notes import Note, note
 from pcareport.options import ReadOptions
 
 
@@ -45,9 +45,6 @@ class Stack(Table):
             table.streamed for table, _ in self._kept.values()
         )
         self.expected_rows = rows * len(files) // len(self._kept)
-        self._notes: dict[str, Note] = {}
-        for table, order in self._kept.values():
-            self._record(self._notes, table, order)
 
     def head(self, numbers: Sequence[int] = (), texts: Sequence[int] = ()) -> Batch:
         heads = [
@@ -60,17 +57,12 @@ class Stack(Table):
         )
 
     def batches(self, numbers: Sequence[int] = (), texts: Sequence[int] = ()) -> Iterator[Batch]:
-        notes: dict[str, Note] = {}
         for index in range(len(self._files)):
             table, order = self._kept.get(index) or self._member(index)
-            yield from table.batches([order[index] for index in numbers], [order[index] for index in texts])
-            self._record(notes, table, order)
-        # A pass knows the stray cells of the columns that it read as numbers, and of no others.
-        read = {self.names[index] for index in numbers}
-        earlier = self._notes.items()
-        self._notes = notes | {
-            key: old for key, old in earlier if old.code == "stray_cells" and old.values["column"] not in read
-        }
+            for batch in table.batches(
+                [order[index] for index in numbers], [order[index] for index in texts]
+            ):
+                yield replace(batch, log=self._in_first_names(batch.log, table, order))
 
     def dates(self, column: int, timezone: str | None = None) -> pl.Series:
         cells = pl.concat(batch.texts.to_series() for batch in self.batches(texts=[column]))
@@ -78,15 +70,12 @@ class Stack(Table):
         with reading(self.name):
             return to_days(cells, self._options, timezone, where).alias(self.names[column])
 
-    def notes(self) -> tuple[Note, ...]:
-        return (note("files", count=len(self._files)), *self._notes.values())
-
-    def _record(self, notes: dict[str, Note], table: CellTable, order: Sequence[int]) -> None:
-        for found in table.notes():
-            if found.code == "stray_cells":
-                column = self.names[order.index(table.names.index(found.values["column"]))]
-                found = Note(found.code, {**found.values, "column": column})
-            record(notes, found)
+    def _in_first_names(self, log: ReadLog, table: CellTable, order: Sequence[int]) -> ReadLog:
+        strays = tuple(
+            replace(found, column=self.names[order.index(table.names.index(found.column))])
+            for found in log.stray_cells
+        )
+        return replace(log, files=len(self._files), stray_cells=strays)
 
     def _member(self, index: int) -> tuple[CellTable, list[int]]:
         """A file, and where it has each of the first file's columns."""
@@ -107,8 +96,8 @@ class Stack(Table):
             table.usual_mark = table.usual_mark or marks[0]
         return table, order
 
-    def _kind(self, column: int) -> Kind:
-        rows: Counter[Kind] = Counter()
+    def _kind(self, column: int) -> ColumnKind:
+        rows: Counter[ColumnKind] = Counter()
         for table, order in self._kept.values():
             rows[table.kinds[order[column]]] += table.expected_rows or HEAD_ROWS
         del rows["empty"]

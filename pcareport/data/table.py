@@ -8,10 +8,10 @@ from typing import Literal
 
 import polars as pl
 
-from pcareport.notes import Note
+from pcareport.data.read_log import EMPTY_LOG, ReadLog
 
 # A code is digits that were typed as text, such as 001. An empty column has no value in the head.
-Kind = Literal["number", "code", "date", "text", "empty"]
+ColumnKind = Literal["number", "code", "date", "text", "empty"]
 HEAD_ROWS = 4096
 
 
@@ -23,6 +23,8 @@ class Batch:
     """Of integer and float types that numpy has. A missing cell is null, NaN or infinite."""
     texts: pl.DataFrame
     """Strings as typed (001 stays 001), without padding. A blank cell is null."""
+    log: ReadLog = EMPTY_LOG
+    """What was done to read these rows and columns."""
 
 
 class Table(ABC):
@@ -34,7 +36,7 @@ class Table(ABC):
     names: tuple[str, ...]
     """Distinct. A column without a header is called "column 3", by its position from 1."""
     unnamed: frozenset[int]
-    kinds: tuple[Kind, ...]
+    kinds: tuple[ColumnKind, ...]
     streamed: bool
     """Whether each pass reads the source again."""
     expected_rows: int | None
@@ -51,7 +53,3 @@ class Table(ABC):
     @abstractmethod
     def dates(self, column: int, timezone: str | None = None) -> pl.Series:
         """A whole column as calendar dates; instants that carry a zone are first moved to `timezone`."""
-
-    @abstractmethod
-    def notes(self) -> tuple[Note, ...]:
-        """How the source was read. Stray cells are known in full once a pass has ended."""

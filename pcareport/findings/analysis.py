@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 from pcareport.analysis import Analysis
 from pcareport.analysis.scan import DESCRIBED_COMPONENTS
-from pcareport.findings import account, groups, meaning, portrait, selection, trust
+from pcareport.findings import exclusions, groups, interpretation, meaning, reading, selection, trust
 from pcareport.findings.meaning import Meaning
 from pcareport.notes import Note, note
 
@@ -41,7 +41,7 @@ def find(analysis: Analysis) -> Findings:
     loadings, leaders = pca.loadings(analysis.plotted), meaning.sole_leaders(model, analysis.plotted)
     components = meaning.summarize(model.variables, loadings, pca.proportion, model.names, leaders=leaders)
     for index in range(min(model.k, DESCRIBED_COMPONENTS)):
-        paragraph, tentative = portrait.paragraph(analysis, index), index >= analysis.above_chance
+        paragraph, tentative = interpretation.paragraph(analysis, index), index >= analysis.above_chance
         components[index] = replace(components[index], paragraph=paragraph, tentative=tentative)
     rotated = []
     if model.rotation is not None:
@@ -58,11 +58,11 @@ def find(analysis: Analysis) -> Findings:
         why=selection.reason(model, analysis.above_chance),
         components=components,
         rotated=rotated,
-        highlights=cautions[:2] + on_groups + portrait.outside_link(analysis) + cautions[2:]
+        highlights=cautions[:2] + on_groups + interpretation.outside_link(analysis) + cautions[2:]
         or [note("caution.none", count=model.k)],
-        left_out=account.left_out(analysis),
-        reading=account.reading(analysis.table.notes()),
-        account=account.full_account(analysis),
+        left_out=exclusions.left_out(analysis),
+        reading=reading.in_full(analysis.log),
+        account=exclusions.full_account(analysis),
         rules=selection.discussion(model),
         poorly_described=trust.poorly_described(analysis) or note("communality.fine"),
         adequacy=trust.adequacy(analysis),
@@ -70,7 +70,7 @@ def find(analysis: Analysis) -> Findings:
         close=trust.closeness(analysis),
         units=trust.dominance(analysis) or note("units.balanced"),
         unusual=trust.unusual(analysis),
-        limits=tuple(note(f"unusual.limit_{name}", limit=at) for name, at in analysis.ruler.limits.items()),
+        limits=tuple(note(f"unusual.limit_{name}", limit=at) for name, at in analysis.control.limits.items()),
         power=trust.power(analysis),
         first_row=meaning.row_name(analysis, analysis.scan.first.labels[0]),
         groups=on_groups + groups.evidence(grouped) if grouped else [],

@@ -3,8 +3,11 @@
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
+import polars as pl
+
 from pcareport.comparison import Change, Comparison, Driver
-from pcareport.findings import account, meaning
+from pcareport.findings import meaning, reading
 from pcareport.findings.meaning import Meaning
 from pcareport.notes import Note, note
 
@@ -35,7 +38,7 @@ ON_PAGE_ONE = (
 
 
 @dataclass(frozen=True)
-class Told:
+class ChangeText:
     """A change, in words."""
 
     change: Change
@@ -51,10 +54,10 @@ class Findings:
     gaps: list[Note]
     """Signs that the period's data is not all there."""
     scope: Note | None
-    lead: Told | None
+    lead: ChangeText | None
     """The change that the verdict names: the first new one, or else the first."""
-    changes: list[Told]
-    resolved: list[Told]
+    changes: list[ChangeText]
+    resolved: list[ChangeText]
     merged: list[Note]
     highlights: list[Note]
     account: list[Note]
@@ -68,11 +71,10 @@ def find(comparison: Comparison) -> Findings:
     excluded = [
         (name, why) for name, why in comparison.excluded_columns.rows() if why not in ("added", "removed")
     ]
-    unused = account.by_reason(
-        (pair for pair in excluded if pair[0] not in _keys(comparison)), account.NAMED_IN_FULL
+    unused = reading.by_reason(
+        (pair for pair in excluded if pair[0] not in _keys(comparison)), reading.NAMED_IN_FULL
     )
-    read = [found for found in comparison.notes if found.code in account.READING_CODES]
-    facts = [_fact(comparison, found) for found in comparison.notes if found not in read]
+    facts = [_fact(comparison, found) for found in comparison.notes]
     urgent = [found for code in ON_PAGE_ONE for found in facts if found.code == f"week_note.{code}"]
     judged = tuple(note(f"scope.{kind}") for kind in comparison.judged)
     lead = min(changes, key=lambda told: told.change.status != "new", default=None)
@@ -90,9 +92,9 @@ def find(comparison: Comparison) -> Findings:
         changes=changes,
         resolved=[_tell(comparison, change) for change in comparison.resolved_details],
         merged=[found for found in facts if found.code.endswith(("rows_merged", "rows_summed"))],
-        highlights=urgent + account.reading_for_page_one(read),
+        highlights=urgent + reading.for_page_one(comparison.log),
         account=facts + [note("account.not_analysed", reason=reason) for reason in unused],
-        reading=account.reading(read),
+        reading=reading.in_full(comparison.log),
         components=_components(comparison),
         likeness=_likeness(comparison),
     )
@@ -129,7 +131,7 @@ def _subject(comparison: Comparison) -> Note:
     )
 
 
-def _verdict(comparison: Comparison, changes: list[Told], lead: Told | None) -> Note:
+def _verdict(comparison: Comparison, changes: list[ChangeText], lead: ChangeText | None) -> Note:
     if lead is None:
         if not comparison.judged:
             return note("verdict.unjudged")
@@ -143,14 +145,14 @@ def _verdict(comparison: Comparison, changes: list[Told], lead: Told | None) -> 
     )
 
 
-def _tell(comparison: Comparison, change: Change) -> Told:
+def _tell(comparison: Comparison, change: Change) -> ChangeText:
     lead, subject = change.drivers[0], who(comparison, change.kind, change.subject)
     since = change.status != "new" and change.since is not None
     status = note(f"status.{change.status}{'_since' * since}", since=change.since)
     drivers = tuple(_driver(driver, change) for driver in change.drivers[:DRIVERS_QUOTED])
     if change.kind == "structure":
         code = "structure_back" if change.status == "resolved" else "structure"
-        return Told(
+        return ChangeText(
             change, note(f"change.{code}", variable=lead.variable, partner=lead.partner), drivers, status
         )
     gap, own = lead.value - lead.expected, lead.value - lead.usual
@@ -166,7 +168,7 @@ def _tell(comparison: Comparison, change: Change) -> Told:
         variable=lead.variable,
         size=abs(lead.change or 0),
     )
-    return Told(change, headline, drivers, status)
+    return ChangeText(change, headline, drivers, status)
 
 
 def _driver(driver: Driver, change: Change) -> Note:
@@ -210,3 +212,9 @@ def _likeness(comparison: Comparison) -> Note | None:
     else:
         code = "alike" if week.angle < ALIKE_ANGLE else "within_chance"
     return note(f"likeness.{code}", angle=week.angle)
+
+
+def most_moved(summary: pl.DataFrame, most: int) -> pl.DataFrame:
+    """In the table's order."""
+    moves = summary["z"].abs().fill_null(0).to_numpy()
+    return summary[np.sort(np.argsort(-moves, kind="stable")[:most])]

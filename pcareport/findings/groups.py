@@ -3,7 +3,7 @@
 import numpy as np
 
 from pcareport.analysis import Analysis
-from pcareport.analysis.grouping import Groups
+from pcareport.analysis.groups import Groups
 from pcareport.findings.meaning import SIGNIFICANT
 from pcareport.notes import Note, note
 

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from pcareport.analysis import Analysis
-from pcareport.frames import component_keys
-from pcareport.model import Model
+from pcareport.model.frames import component_keys
+from pcareport.model.model import Model
 from pcareport.notes import Note, note
 from pcareport.stats.arrays import Indices, Matrix, Vector
 

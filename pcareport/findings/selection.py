@@ -1,6 +1,6 @@
 """Why this many components, and how close the call was."""
 
-from pcareport.model import Model
+from pcareport.model.model import Model
 from pcareport.notes import Note, note
 
 NEAR_EIGENVALUE = 0.1

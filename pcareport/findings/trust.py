@@ -3,9 +3,9 @@
 import numpy as np
 
 from pcareport.analysis import Analysis
-from pcareport.analysis.unusual import UnusualRow
+from pcareport.analysis.outliers import UnusualRow
 from pcareport.findings.meaning import SIGNIFICANT, row_name
-from pcareport.frames import component_keys
+from pcareport.model.frames import component_keys
 from pcareport.notes import Note, note
 from pcareport.stats.arrays import rounded
 from pcareport.stats.stability import too_close
@@ -87,7 +87,7 @@ def poorly_described(analysis: Analysis) -> Note | None:
 
 
 def unusual(analysis: Analysis) -> Note:
-    if not analysis.ruler.limits:
+    if not analysis.control.limits:
         return note("unusual.untestable")
     if not analysis.unusual:
         return note("unusual.none")

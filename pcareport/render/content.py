@@ -12,14 +12,14 @@ import jinja2
 from pcareport.errors import OptionError, quoted
 from pcareport.notes import Note
 from pcareport.options import ReportOptions
-from pcareport.render import resources
-from pcareport.render.abbreviation import abbreviations
-from pcareport.render.words import Words, clip
+from pcareport.text import resources
+from pcareport.text.abbreviation import abbreviations
+from pcareport.text.translator import Translator, clip
 
 if TYPE_CHECKING:
-    from pcareport.render.fonts import Fonts
-    from pcareport.render.plot import Plot
+    from pcareport.plot.canvas import Plot
     from pcareport.render.workbook import Book
+    from pcareport.text.fonts import Fonts
 
 
 @dataclass(frozen=True)
@@ -46,21 +46,21 @@ class Content(ABC):
 
     @cached_property
     def fonts(self) -> "Fonts":
-        from pcareport.render.fonts import Fonts
+        from pcareport.text.fonts import Fonts
 
         return Fonts(self.options.fonts)
 
     @cached_property
-    def words(self) -> Words:
-        catalogue = resources.entries(f"locales/{self.options.lang}.toml", self.folder)
-        return Words(catalogue, True, *self.thresholds, abbreviations(self.variables))
+    def translate(self) -> Translator:
+        catalogue = resources.catalogue(self.options.lang, self.folder)
+        return Translator(catalogue, True, *self.thresholds, abbreviations(self.variables))
 
     @property
     def title(self) -> str:
         if self.options.title:
             return clip(self.options.title, 200)
         source = Path(self.source).stem if len(self.inputs) == 1 else ""
-        return self.words.plain(f"title.{self.kind}{'_of' * bool(source)}", source=clip(source))
+        return self.translate.plain(f"title.{self.kind}{'_of' * bool(source)}", source=clip(source))
 
     @property
     def sections(self) -> tuple[str, ...]:
@@ -72,8 +72,8 @@ class Content(ABC):
         return []
 
     def fill(self, template: str, **values: Any) -> str:
-        words = self.words if template.endswith(".html") else self.words.plain
-        shared = {"t": words, "options": self.options, "content": self, **self.context}
+        translate = self.translate if template.endswith(".html") else self.translate.plain
+        shared = {"t": translate, "options": self.options, "content": self, **self.context}
         try:
             return resources.environment(self.folder).get_template(template).render(shared | values)
         except jinja2.TemplateError as error:

@@ -9,8 +9,8 @@ from markupsafe import Markup, escape
 from matplotlib.font_manager import FontProperties
 from matplotlib.mathtext import MathTextParser
 
-from pcareport.render.drawing import Drawing
-from pcareport.render.fonts import Face
+from pcareport.plot.drawing import Drawing
+from pcareport.text.fonts import Face
 
 SIZE = 11
 MARGIN = 2

@@ -7,10 +7,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 from markupsafe import Markup
 
-from pcareport.render import digits
-from pcareport.render.fonts import Fonts
-from pcareport.render.plot import FULL
-from pcareport.render.words import clip
+from pcareport.plot.canvas import FULL
+from pcareport.text import digits
+from pcareport.text.fonts import Fonts
+from pcareport.text.translator import clip
 
 SIZE = 7.8
 PADDING, INDENT = 9.0, 5.0

@@ -9,10 +9,10 @@ from email.message import EmailMessage
 from email.utils import formataddr, formatdate, make_msgid, parseaddr
 
 from pcareport.errors import OptionError
+from pcareport.plot.canvas import house_style
+from pcareport.plot.drawing import as_png
 from pcareport.render.content import Content
-from pcareport.render.drawing import as_png
-from pcareport.render.plot import house_style
-from pcareport.render.words import clip
+from pcareport.text.translator import clip
 
 KEY_PLOT = "key-plot@pcareport.invalid"
 LONGEST_SUBJECT = 250
@@ -44,7 +44,9 @@ def compose(
     # Without 7bit, Japanese is sent as raw bytes, which not every relay passes. The newer way of folding
     # long headers loses spaces and quotes, so these are encoded the older way and left as they are.
     message = EmailMessage(policy.SMTP.clone(cte_type="7bit", refold_source="none"))
-    subject = content.words.plain("message.subject", title=clip(content.title, 80), verdict=content.verdict)
+    subject = content.translate.plain(
+        "message.subject", title=clip(content.title, 80), verdict=content.verdict
+    )
     message.set_raw(
         "Subject", Header(_literal(clip(subject, LONGEST_SUBJECT)), header_name="Subject").encode()
     )

@@ -7,12 +7,12 @@ from typing import Any
 
 from markupsafe import Markup
 
-from pcareport.render import resources
+from pcareport.plot.canvas import FULL, HALF, Plot, house_style
+from pcareport.plot.drawing import Drawing, as_drawing
 from pcareport.render.content import Content
-from pcareport.render.drawing import Drawing, as_drawing
-from pcareport.render.fonts import SYMBOLS, Face
 from pcareport.render.formulas import typeset
-from pcareport.render.plot import FULL, HALF, Plot, house_style
+from pcareport.text import resources
+from pcareport.text.fonts import SYMBOLS, Face
 
 # Width and height in points, and the zoom. Other A and B sizes are the A4 page, enlarged or reduced.
 PAPERS = {

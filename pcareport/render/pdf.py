@@ -8,9 +8,9 @@ from typing import Any
 
 from pcareport.errors import OptionError
 from pcareport.render.content import Content
-from pcareport.render.fonts import FontWarning
 from pcareport.render.page import Page
 from pcareport.render.pango import load_weasyprint
+from pcareport.text.fonts import FontWarning
 
 POINTS_PER_PIXEL = 0.75
 SHORTEST_KEY_PLOT, TALLEST_KEY_PLOT = 165, 370

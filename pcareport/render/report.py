@@ -13,9 +13,9 @@ import msgspec
 from pcareport.analysis import Analysis
 from pcareport.atomic import check_suffix, check_target, write_bytes
 from pcareport.errors import OptionError, PangoMissing
-from pcareport.options import ReportOptions, build
+from pcareport.options import ReportOptions, build, keywords
+from pcareport.render.analysis.content import AnalysisContent
 from pcareport.render.content import Content
-from pcareport.render.of_analysis.content import AnalysisContent
 
 if TYPE_CHECKING:
     from email.message import EmailMessage
@@ -24,9 +24,15 @@ if TYPE_CHECKING:
 
 
 class Report:
-    """The report of an analysis or a comparison. Each format loads its libraries only when asked for."""
+    """The report of an analysis or a comparison. Each format loads its libraries only when asked for.
 
+    Example:
+        pcareport.Report(pcareport.analyze("wine.csv"), lang="ja").write("wine.pdf")
+    """
+
+    @keywords(ReportOptions).after_two
     def __init__(self, result: "Analysis | Comparison", **options: Any) -> None:
+        """`result` is what `analyze` or `compare` gave."""
         self._content = _content(result, build(ReportOptions, options))
 
     def __repr__(self) -> str:
@@ -45,12 +51,12 @@ class Report:
     @property
     def verdict(self) -> str:
         """Page one's conclusion, in a sentence."""
-        return self._content.words.plain(self._content.verdict)
+        return self._content.translate.plain(self._content.verdict)
 
     @property
     def doubts(self) -> list[str]:
         """Signs that a compared period's data is not all there, or is there twice."""
-        return [self._content.words.plain(found) for found in self._content.doubts]
+        return [self._content.translate.plain(found) for found in self._content.doubts]
 
     def to_text(self) -> str:
         """The short summary that the command prints."""
@@ -71,7 +77,8 @@ class Report:
     def to_xlsx(self) -> bytes:
         from pcareport.render.workbook import to_xlsx
 
-        return to_xlsx(self._content)
+        content = self._content
+        return to_xlsx(content.fill_workbook, content.translate.plain, content.title, content.options.author)
 
     def to_email(
         self,
@@ -120,7 +127,7 @@ def _content(result: "Analysis | Comparison", options: ReportOptions) -> Content
     if isinstance(result, Analysis):
         return AnalysisContent(options, result)
     from pcareport.comparison import Comparison
-    from pcareport.render.of_comparison.content import ComparisonContent
+    from pcareport.render.comparison.content import ComparisonContent
 
     if isinstance(result, Comparison):
         return ComparisonContent(options, result)

@@ -9,11 +9,11 @@ import polars as pl
 from polars.io.plugins import register_io_source
 
 from pcareport.atomic import replacing
-from pcareport.data.table import Table
+from pcareport.data.read_log import ReadLog
 from pcareport.errors import OutputError, PcaReportError
-from pcareport.findings.account import reading_for_page_one
-from pcareport.render import resources
-from pcareport.render.words import Words
+from pcareport.findings import reading
+from pcareport.text import resources
+from pcareport.text.translator import Translator
 
 # A spreadsheet runs a cell that starts with one of these, unless it is just a number.
 _FORMULA = r"^\s*[=+\-@＝＋－＠]|^[\t\r]"
@@ -25,10 +25,10 @@ def write_scores(batches: Iterator[pl.DataFrame], path: Path) -> None:
         (_write_csv if path.suffix.lower() == ".csv" else _write_parquet)(batches, stream)
 
 
-def left_unread(table: Table) -> list[str]:
+def left_unread(log: ReadLog) -> list[str]:
     """Scoring has no report to tell of stray words and total rows."""
-    words = Words(resources.entries("locales/en.toml", None))
-    return [words(found) for found in reading_for_page_one(table.notes())]
+    translate = Translator(resources.catalogue("en", None))
+    return [translate(found) for found in reading.for_page_one(log)]
 
 
 def _write_csv(batches: Iterator[pl.DataFrame], stream: BinaryIO) -> None:

@@ -2,7 +2,7 @@
 
 import io
 import unicodedata
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from itertools import chain
@@ -13,9 +13,8 @@ import xlsxwriter
 
 from pcareport.errors import OutputError
 from pcareport.notes import Note
-from pcareport.render import digits
-from pcareport.render.content import Content
-from pcareport.render.words import Words
+from pcareport.text import digits
+from pcareport.text.translator import Translator
 
 # A sheet has a sentence, a blank row, the header and then the table.
 HEADER_ROW, FIRST_ROW = 2, 3
@@ -27,7 +26,7 @@ BLUE, ORANGE, NAVY = "#0072b2", "#e69f00", "#0b3c5d"
 
 
 @dataclass(frozen=True)
-class Sheet:
+class WrittenTable:
     worksheet: Any
     keys: Sequence[str]
     height: int
@@ -43,8 +42,8 @@ class Sheet:
 class Book:
     """Rows must be written in order: each goes to disk as the next begins, which keeps memory flat."""
 
-    def __init__(self, workbook: Any, words: Words, title: str) -> None:
-        self.workbook, self.words, self.title = workbook, words, title
+    def __init__(self, workbook: Any, translate: Translator, title: str) -> None:
+        self.workbook, self.translate, self.title = workbook, translate, title
         self._styles: dict[str, Any] = {}
 
     def style(self, **look: Any) -> Any:
@@ -64,7 +63,7 @@ class Book:
         )
         row = 2
         for heading, sentences in parts:
-            if texts := [self.words(found) if isinstance(found, Note) else found for found in sentences]:
+            if texts := [self.translate(found) if isinstance(found, Note) else found for found in sentences]:
                 for index, text in enumerate([heading, *texts]):
                     # Not every program grows a row to its wrapped text.
                     sheet.set_row(row + index, 16 * (1 + _length(text) // PROSE_WIDTH if index else 1))
@@ -74,7 +73,7 @@ class Book:
     def start(self, key: str, titles: Sequence[str], widths: Sequence[float], /, **values: Any) -> Any:
         """A sheet with its explaining sentence and its header."""
         sheet = self._add(key, values)
-        sheet.write_string(0, 0, self.words(f"book.{key}"), self.style(italic=True, font_color="#56626e"))
+        sheet.write_string(0, 0, self.translate(f"book.{key}"), self.style(italic=True, font_color="#56626e"))
         for column, width in enumerate(widths):
             sheet.set_column(column, column, width)
         self.header(sheet, HEADER_ROW, titles)
@@ -95,7 +94,7 @@ class Book:
         titles: Mapping[str, str] | None = None,
         percents: Sequence[str] = (),
         heat: bool = False,
-    ) -> Sheet:
+    ) -> WrittenTable:
         """`titles` are by column name; without them, the catalogue's are used where it has one."""
         rest = iter([batches] if isinstance(batches, pl.DataFrame) else batches)
         first = next(rest)
@@ -134,15 +133,20 @@ class Book:
             sheet.conditional_format(
                 FIRST_ROW, 1, HEADER_ROW + max(height, 1), len(columns) - 1, scale | ends
             )
-        return Sheet(sheet, [column.name for column in columns], height)
+        return WrittenTable(sheet, [column.name for column in columns], height)
 
     def cut_short(self, sheet: Any, rows: int, columns: int) -> None:
         sheet.insert_textbox(
-            0, 0, self.words("book.cut", rows=rows, columns=columns), {"width": 900, "height": 38}
+            0, 0, self.translate("book.cut", rows=rows, columns=columns), {"width": 900, "height": 38}
         )
 
     def chart(
-        self, sheet: Sheet, kind: str, series: Sequence[dict[str, Any]], axes: tuple[str, str], place: int = 0
+        self,
+        sheet: WrittenTable,
+        kind: str,
+        series: Sequence[dict[str, Any]],
+        axes: tuple[str, str],
+        place: int = 0,
     ) -> None:
         """To the right of the table."""
         chart = self.workbook.add_chart({"type": kind})
@@ -159,16 +163,16 @@ class Book:
         )
 
     def _add(self, key: str, values: Mapping[str, Any] | None = None) -> Any:
-        sheet = self.workbook.add_worksheet(self.words(f"sheet.{key}", **values or {}))
+        sheet = self.workbook.add_worksheet(self.translate(f"sheet.{key}", **values or {}))
         sheet.set_landscape()
         sheet.fit_to_pages(1, 0)
         return sheet
 
     def _title(self, name: str) -> str:
-        return self.words(f"column.{name}") if f"column.{name}" in self.words.catalogue else name
+        return self.translate(f"column.{name}") if f"column.{name}" in self.translate.catalogue else name
 
 
-def to_xlsx(content: Content) -> bytes:
+def to_xlsx(fill: Callable[[Book], None], translate: Translator, title: str, author: str | None) -> bytes:
     stream = io.BytesIO()
     settings = {
         "constant_memory": True,
@@ -180,12 +184,12 @@ def to_xlsx(content: Content) -> bytes:
         with xlsxwriter.Workbook(stream, settings) as workbook:
             # A fixed date keeps the file the same from run to run.
             facts = {
-                "title": content.title,
-                "author": content.options.author or "",
+                "title": title,
+                "author": author or "",
                 "created": datetime(2000, 1, 1),
             }
             workbook.set_properties(facts)
-            content.fill_workbook(Book(workbook, content.words.plain, content.title))
+            fill(Book(workbook, translate, title))
     except (OSError, xlsxwriter.exceptions.FileCreateError) as error:
         raise OutputError(f"Could not build the workbook in the temporary folder: {error}") from error
     return stream.getvalue()

@@ -15,9 +15,15 @@ def project(rows: Matrix, basis: Matrix) -> Matrix:
     return (basis.T @ rows.T).T
 
 
-def t2(pca: Decomposition, scores: Matrix) -> Vector:
-    """Hotelling's T²: the squared distance from the centre within the components scored."""
-    return scores**2 @ (1 / pca.values[: scores.shape[1]])
+def t2_and_spe(pca: Decomposition, analysed: Matrix, scores: Matrix, fitted: bool) -> dict[str, Vector]:
+    """The squared distance from the centre within the components scored (Hotelling's T²), and from them.
+
+    SPE is NaN where nothing is left over. Rows that were `fitted` have only rounding beyond the rank.
+    """
+    k = scores.shape[1]
+    left_over = k < (pca.rank if fitted else pca.width)
+    spe = squared_lengths(residuals(pca, analysed, scores)) if left_over else np.full(len(scores), np.nan)
+    return {"t2": scores**2 @ (1 / pca.values[:k]), "spe": spe}
 
 
 def residuals(pca: Decomposition, analysed: Matrix, scores: Matrix) -> Matrix:

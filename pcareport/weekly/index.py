@@ -7,8 +7,8 @@ import jinja2
 
 from pcareport.atomic import write_bytes
 from pcareport.errors import OptionError
-from pcareport.render import resources
-from pcareport.render.words import Words
+from pcareport.text import resources
+from pcareport.text.translator import Translator
 from pcareport.weekly.job import Job
 from pcareport.weekly.periods import last_day
 from pcareport.weekly.state import MESSAGE, Archive, Record
@@ -24,9 +24,7 @@ LINKS = {
 
 
 def catalogue(lang: str, folder: Path | None) -> dict[str, str]:
-    return resources.entries(f"locales/{lang}.toml", folder) | resources.entries(
-        f"weekly/{lang}.toml", folder
-    )
+    return resources.catalogue(lang, folder) | resources.entries(f"weekly/{lang}.toml", folder)
 
 
 def check_index(job: Job) -> None:
@@ -60,7 +58,7 @@ def write_index(job: Job, archive: Archive) -> None:
     try:
         template = resources.environment(folder).get_template("weekly/index.html")
         text = template.render(
-            t=Words(catalogue(lang, folder), True), lang=lang, title=job.report.title, weeks=weeks
+            t=Translator(catalogue(lang, folder), True), lang=lang, title=job.report.title, weeks=weeks
         )
     except jinja2.TemplateError as error:
         raise OptionError(f"The template weekly/index.html failed: {error}. Mend or remove it.") from error

@@ -94,8 +94,8 @@ def load_job(path: Path) -> Job:
         ) from None
     report = structs.replace(
         report,
-        templates=report.templates and str(located(report.templates, folder, "templates")),
-        fonts=tuple(str(located(font, folder, "fonts")) for font in report.fonts),
+        templates=report.templates and str(located(str(report.templates), folder, "templates")),
+        fonts=tuple(str(located(str(font), folder, "fonts")) for font in report.fonts),
     )
     return Job(path.absolute(), located(options.output, folder, "output"), options, compare, report, email)
 

@@ -8,7 +8,7 @@ from zoneinfo import ZoneInfo
 import polars as pl
 
 from pcareport.comparison import week_of
-from pcareport.data.dates import to_days
+from pcareport.data.values.dates import to_days
 from pcareport.errors import DataError, OptionError
 from pcareport.weekly.job import Job
 

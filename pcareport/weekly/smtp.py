@@ -6,7 +6,7 @@ from base64 import b64encode
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 
-from pcareport.render.words import clip
+from pcareport.text.translator import clip
 from pcareport.weekly.mail_settings import EmailSettings
 
 

@@ -13,8 +13,8 @@ from pcareport.data.sources import open_table
 from pcareport.data.table import Table
 from pcareport.errors import DataError, OptionError, quoted
 from pcareport.options import CompareOptions, Options, ReadOptions
-from pcareport.render import resources
-from pcareport.render.words import Words, clip
+from pcareport.text import resources
+from pcareport.text.translator import Translator, clip
 from pcareport.weekly.index import catalogue
 from pcareport.weekly.toml_file import seen_from
 
@@ -38,7 +38,7 @@ def write_starter(data: Path, path: Path, date: str | None, lang: str, reading: 
         resources.environment(None)
         .get_template("weekly/job.txt")
         .render(
-            t=Words(catalogue(lang, None)),
+            t=Translator(catalogue(lang, None)),
             toml=_toml,
             command=command,
             data=seen_from(path.parent, data),

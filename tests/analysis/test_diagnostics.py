@@ -6,8 +6,8 @@ import pytest
 from numpy.testing import assert_allclose
 
 import pcareport
-from pcareport.analysis.verification import run_checks
-from pcareport.data import frames
+from pcareport.analysis.checks import run_checks
+from pcareport.data.formats import frames
 
 
 def test_clean_tables_rarely_name_a_row(themed):
@@ -70,7 +70,7 @@ def test_each_group_is_measured_by_its_own_covariance(fixtures):
     gaps = values - values[50:100].mean(axis=0)
     want = (gaps @ np.linalg.inv(np.cov(values[50:100].T)) * gaps).sum(axis=1)
     assert_allclose(analysis.group_distances["d2_versicolor"], want)
-    assert sorted(analysis.scan.strays.labels) == ["71", "73", "84"]
+    assert sorted(analysis.scan.misplaced.labels) == ["71", "73", "84"]
 
 
 def test_a_column_with_too_many_values_is_not_used_as_groups(themed):

@@ -1,6 +1,9 @@
+from dataclasses import asdict
+
 import pytest
 
-from pcareport.data import decoding
+from pcareport.data.formats import decoding
+from pcareport.data.read_log import ReadLog
 from pcareport.data.sources import open_table
 from pcareport.options import ReadOptions
 
@@ -21,12 +24,14 @@ def saved(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def noted():
-    """The values of each note with one code, after a pass over every number column."""
+    """One field of the read log, as a list of dicts, after a pass over every number column."""
 
     def notes(source, code, **options):
         table = open_table(source, ReadOptions(**options))
-        list(table.batches([index for index, kind in enumerate(table.kinds) if kind == "number"]))
-        return [dict(note.values) for note in table.notes() if note.code == code]
+        batches = table.batches([index for index, kind in enumerate(table.kinds) if kind == "number"])
+        log = sum((batch.log for batch in batches), ReadLog())
+        found = getattr(log, "total_rows" if code == "total_row" else code) or ()
+        return [asdict(one) for one in (found if isinstance(found, tuple) else [found])]
 
     return notes
 

@@ -7,8 +7,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from pcareport.data.numbers import to_numbers
 from pcareport.data.sources import open_table, read
+from pcareport.data.values.numbers import to_numbers
 from pcareport.errors import PcaReportError
 from pcareport.options import ReadOptions
 
@@ -30,10 +30,10 @@ PIECES = [
 DATE_PIECES = [*"-/. :T年月日Z+W", "1", "05", "13", "31", "2026", "0000", "99999", "Jan", "pm", "10:30"]
 
 
-def result_or_refusal(work):
+def result_or_refusal(work_example):
     """An error that had to be caught and reworded is a fault here too: these inputs are all readable."""
     try:
-        return work()
+        return work_example()
     except PcaReportError as error:
         assert error.__cause__ is None or isinstance(error.__cause__, UnicodeError)
         return None

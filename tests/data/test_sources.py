@@ -10,7 +10,7 @@ import polars as pl
 import pyarrow as pa
 import pytest
 
-from pcareport.data import frames
+from pcareport.data.formats import frames
 from pcareport.data.sources import open_table, read
 from pcareport.errors import DataError
 from pcareport.options import ReadOptions

@@ -9,9 +9,9 @@ import pytest
 
 import pcareport
 from pcareport import OptionError, Report
-from pcareport.render import digits, resources
-from pcareport.render.drawing import as_drawing
-from pcareport.render.plot import house_style
+from pcareport.plot.canvas import house_style
+from pcareport.plot.drawing import as_drawing
+from pcareport.text import digits, resources
 
 HOSTILE = [
     "<script>alert(1)</script>",
@@ -91,7 +91,7 @@ def test_a_broken_template_is_named(themed, tmp_path):
 
 
 def test_the_catalogues_have_the_same_sentences():
-    english, japanese = (resources.entries(f"locales/{lang}.toml", None) for lang in ("en", "ja"))
+    english, japanese = (resources.catalogue(lang, None) for lang in ("en", "ja"))
 
     def fields(text):
         return {field for _, field, _, _ in Formatter().parse(text) if field}
@@ -151,4 +151,4 @@ def test_every_note_of_a_comparison_has_a_sentence(root):
     source = "".join(path.read_text("utf-8") for path in root.glob("pcareport/comparison/*.py"))
     codes = set(re.findall(r'note\(\s*"(\w+)"', source))
     assert len(codes) > 15
-    assert {f"week_note.{code}" for code in codes} <= set(resources.entries("locales/en.toml", None))
+    assert {f"week_note.{code}" for code in codes} <= set(resources.catalogue("en", None))

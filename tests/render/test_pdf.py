@@ -8,7 +8,7 @@ import pytest
 import pcareport
 from pcareport import OptionError, Report
 from pcareport.errors import PangoMissing
-from pcareport.render.fonts import MATPLOTLIB_FONTS, FontWarning
+from pcareport.text.fonts import MATPLOTLIB_FONTS, FontWarning
 
 LAST_HEADING = {"en": "Left out", "ja": "分析から除いたもの"}
 

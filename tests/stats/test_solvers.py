@@ -3,7 +3,7 @@ import pytest
 from numpy.testing import assert_allclose
 from scipy import stats
 
-from pcareport.stats import limits, retention
+from pcareport.stats import control_limits, retention
 from pcareport.stats.eigen import decompose
 from pcareport.stats.groups import ellipse
 from pcareport.stats.moments import FewRows, accumulate
@@ -52,7 +52,7 @@ def test_varimax_finds_a_hidden_simple_structure():
 @pytest.mark.parametrize("tail", [0.05, 1e-4, 1e-10])
 @pytest.mark.parametrize("count", [1, 8])
 def test_the_spe_limit_of_equal_eigenvalues_is_chi_squared(tail, count):
-    assert limits.spe_limit_fitted(np.full(count, 0.3), tail) == pytest.approx(
+    assert control_limits.spe_limit_fitted(np.full(count, 0.3), tail) == pytest.approx(
         0.3 * stats.chi2.isf(tail, count), rel=0.02
     )
 
@@ -60,7 +60,7 @@ def test_the_spe_limit_of_equal_eigenvalues_is_chi_squared(tail, count):
 def test_the_spe_limit_holds_for_one_large_eigenvalue_among_many_small():
     discarded = np.array([1] + [0.02] * 60)
     draws = np.random.default_rng(0).chisquare(1, (100_000, 61)) @ discarded
-    assert np.mean(draws > limits.spe_limit_fitted(discarded, 0.01)) == pytest.approx(0.01, abs=0.002)
+    assert np.mean(draws > control_limits.spe_limit_fitted(discarded, 0.01)) == pytest.approx(0.01, abs=0.002)
 
 
 @pytest.mark.parametrize("shape", [(40, 12), (10, 30)])

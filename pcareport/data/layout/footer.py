@@ -1,0 +1,129 @@
+"""Rows under the header that are no data: totals and footnotes."""
+
+import re
+from collections.abc import Callable, Sequence
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from pcareport.data.cell_table import Chunk, as_text
+from pcareport.data.layout.bounds import ABSENT, BLANK, DATE, NUMBER, WORD, shape
+from pcareport.data.values.numbers import PADDING, end_to_end, plain_cell, to_numbers
+
+Floats = NDArray[np.float64]
+_NEVER_A_NAME = "sub-? ?total|grand total|[合総小] *計|総 *数|総合計"
+_TOTAL = f"{_NEVER_A_NAME}|totals?|totale|totaal|sum|summe|somme|suma|gesamt|insgesamt|計|全体"
+_SUMMARY = re.compile(rf"(?:{_TOTAL}|overall|average|avg|mean|平 *均値?)\.? *(?:\(.*\))? *:?")
+_STATISTIC = re.compile(
+    r"(?:min|max)(?:imum)?|median|s\.?d\.?|st(?:d|andard)?.{0,2}dev.*|std|count|n|最[大小]値?|中央値|標準偏差"
+)
+_FOOTNOTE = re.compile(r"[*※†`]|# |//|\(?注|(?:data )?(?:sources?|notes?|出典|出所|資料|備考) *[0-9]*[:)]|©")
+_MOST_FOOTER_ROWS = 200
+
+
+def measure(cells: pl.DataFrame, numeric: Sequence[int], mark: str) -> Floats:
+    columns = [cells.to_series(index) for index in numeric]
+    if any(column.dtype != pl.String for column in columns):
+        columns = [
+            column.cast(pl.Float64) if column.dtype != pl.String else to_numbers(column, mark)
+            for column in columns
+        ]
+        values = end_to_end(columns)
+    else:
+        values = to_numbers(end_to_end(columns), mark)
+    found: Floats = values.to_numpy().reshape(len(columns), -1).T
+    return np.where(np.abs(found) < 1e300, found, np.nan)
+
+
+def adds_up(row: Floats, sums: Floats, share: float = 0.5) -> NDArray[np.bool_]:
+    """Whether `share` of a row's numbers are the sums, allowing for rounding. The rest may be rates."""
+    matches = ((np.abs(row - sums) <= 1e-3 * np.abs(sums)) & (sums != 0)).sum(axis=-1)
+    filled = (np.abs(row) > 0).sum(axis=-1)
+    return np.asarray((matches >= np.clip(filled, 1, 2)) & (matches >= share * filled))
+
+
+def named_totals(rows: Chunk, labels: Sequence[int], numbers: Callable[[], Floats]) -> dict[int, str]:
+    """Rows anywhere that say they are totals: "Subtotal", or "North total" if the rows beside it add up."""
+    found: dict[int, str] = {}
+    for index in labels:
+        column = rows.cells.to_series(index)
+        if column.dtype == pl.String:
+            hits = column.str.contains(rf"(?i)^\s*(?:{_TOTAL})(?:[ :(（]|$)|(?: totals?|計)\s*$").arg_true()
+            found = dict(zip(hits, column.gather(hits).str.strip_chars(PADDING), strict=True)) | found
+    if not found:
+        return found
+    places = np.array(sorted(found))
+    values = numbers().copy()
+    claimed, values[places] = values[places], 0
+    running = np.nancumsum(values, axis=0)
+    runs = np.diff(running[places], axis=0, prepend=0, append=running[-1:])
+    lengths = np.diff(places, prepend=-1, append=len(values)) - 1
+    beside = [adds_up(claimed, runs[side]) & (lengths[side] > 1) for side in (slice(-1), slice(1, None))]
+    proven = beside[0] | beside[1] | adds_up(claimed, running[-1])
+    return {
+        row: found[row]
+        for row, sure in zip(places.tolist(), proven, strict=True)
+        if sure or re.fullmatch(_NEVER_A_NAME, plain_cell(found[row]).lower())
+    }
+
+
+def footer(rows: Chunk, letters: str, totals: dict[int, str]) -> tuple[dict[int, str], dict[int, str]]:
+    """The summary rows and the footnotes that end a table, whose columns have the shape `letters`."""
+    cells, width = rows.cells, len(letters.rstrip())
+    run = []
+    for row in range(cells.height - 1, max(cells.height - _MOST_FOOTER_ROWS, 0), -1):
+        texts = [cell or "" for cell in cells.row(row)]
+        own = shape(texts)
+        column = next((index for index, cell in enumerate(texts) if plain_cell(cell)), 0)
+        label = plain_cell(texts[column]).lower()
+        filled = len(own) - own.count(BLANK)
+        words = sum(
+            mine == WORD == usual
+            for mine, usual in zip(own[column + 1 :], letters[column + 1 :], strict=True)
+        )
+        earlier = as_text(cells.to_series(column).head(row))
+        if row in totals or (
+            _SUMMARY.fullmatch(label) and not words and texts[column].strip() not in earlier
+        ):
+            role, opens = "total", True
+        elif _STATISTIC.fullmatch(label) and not words:
+            role, opens = "total", False
+        elif _FOOTNOTE.match(label) and (filled < width or NUMBER not in own or ":" in label):
+            role, opens = "footnote", True
+        elif filled < max(width, 2) or NUMBER not in own:
+            alone = NUMBER not in own and ABSENT not in own and own[column : column + 1] == WORD
+            longest = max(earlier.tail(_MOST_FOOTER_ROWS).drop_nulls().str.len_chars(), default=0)
+            prose = filled <= 3 and len(label) > max(longest, 12)
+            misplaced = letters[column : column + 1] in (NUMBER, DATE, BLANK) and filled < width
+            apart = rows.lines[row] - rows.lines[row - 1] > 1 and filled < width
+            role, opens = "footnote", alone and (prose or misplaced or apart)
+            if own.count(NUMBER) > 1 or (NUMBER in own and filled > 2):
+                break
+        else:
+            break
+        run.append((row, role, opens, texts[column].strip(PADDING)))
+    while run and not run[-1][2]:
+        run.pop()
+    summaries, footnotes = (
+        {row: label for row, role, _, label in run if role == kind} for kind in ("total", "footnote")
+    )
+    return summaries, footnotes
+
+
+def is_bare_total(values: Floats, unlabelled: bool, earlier: Callable[[], Floats] | None) -> bool:
+    """Whether the last row holds the column sums. `earlier` sums the blocks before, at the cost of a pass."""
+    last, rest = values[-1], values[:-1]
+    if (np.abs(last) > 0).sum() < (1 if unlabelled else 2):
+        return False
+    sums = np.nansum(rest, axis=0)
+    if earlier:
+        if (
+            2 * (np.abs(last) > np.nan_to_num(np.abs(rest)).max(axis=0, initial=0)).sum()
+            < np.isfinite(last).sum()
+        ):
+            return False
+        sums += earlier()
+    elif (np.abs(rest) > 0).sum(axis=0).max() < (2 if unlabelled else 4):
+        return False
+    return bool(adds_up(last, sums, 0.5 if unlabelled else 0.75))

@@ -1,0 +1,1 @@
+"""What a cell means: numbers and dates as people type them."""

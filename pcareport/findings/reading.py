@@ -1,0 +1,137 @@
+"""How the source was read, and which columns were set aside."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+
+from pcareport.data.read_log import ReadLog, SkippedLines, StrayCells, TotalRow
+from pcareport.notes import Note, Several, note
+
+NAMED_ON_PAGE_ONE, NAMED_IN_FULL = 3, 40
+ENCODINGS = {"utf-8-sig": "UTF-8", "cp932": "Shift_JIS (cp932)", "cp1252": "Windows-1252"}
+SEPARATORS = {
+    ",": "separator.comma",
+    ";": "separator.semicolon",
+    "tab": "separator.tab",
+    "space": "separator.space",
+}
+SKIPPED = {
+    "above": "reading.skipped_above",
+    "blank": "reading.skipped_blank",
+    "footnote": "reading.skipped_footnote",
+    "total": "reading.skipped_total",
+    "after_last_row": "reading.skipped_after_last_row",
+}
+EXCLUDED = {
+    "by_request": "excluded.by_request",
+    "not_chosen": "excluded.not_chosen",
+    "supplementary": "excluded.supplementary",
+    "row_number": "excluded.row_number",
+    "identifier": "excluded.identifier",
+    "date": "excluded.date",
+    "text": "excluded.text",
+    "empty": "excluded.empty",
+    "mostly_empty": "excluded.mostly_empty",
+    "constant": "excluded.constant",
+    "week_flag": "excluded.week_flag",
+}
+
+
+def in_full(log: ReadLog) -> list[Note]:
+    notes = [note("reading.files", count=log.files)] if log.files > 1 else []
+    notes += _format(log) + _header(log)
+    for lines in log.skipped_lines:
+        notes.append(
+            note(SKIPPED[lines.reason], count=lines.count, example=lines.example, place=_place(log, lines))
+        )
+    semicolons = log.text_file and log.text_file.separator == ";"
+    # Elsewhere a point goes without saying.
+    marks = [
+        note("reading.decimal_mark", mark=mark) for mark in log.decimal_marks if mark != "." or semicolons
+    ]
+    return notes + _totals(log) + marks + _strays(log)
+
+
+def for_page_one(log: ReadLog) -> list[Note]:
+    """What changes the figures that a manager is looking at: cells that were not numbers, and total rows."""
+    strays = _strays(log)
+    if len(strays) > 1:
+        names = tuple(found.column for found in log.stray_cells)
+        strays = [note("reading.strays", count=sum(found.count for found in log.stray_cells), names=names)]
+    return strays + _totals(log)[:2]
+
+
+def by_reason(excluded: Iterable[tuple[str, str]], most: int) -> tuple[Note, ...]:
+    """A clause for each reason, from pairs of a column's name and its reason."""
+    names = defaultdict(list)
+    for name, reason in excluded:
+        names[reason].append(name)
+    return tuple(
+        note(EXCLUDED[why], count=len(found), names=Several(tuple(found), most))
+        for why, found in names.items()
+    )
+
+
+def _format(log: ReadLog) -> list[Note]:
+    notes = []
+    if text := log.text_file:
+        separator = note(SEPARATORS.get(text.separator, "separator.other"), mark=text.separator)
+        encoding = ENCODINGS.get(text.encoding, text.encoding.upper())
+        notes.append(note("reading.text_file", encoding=encoding, separator=separator))
+    if log.typed_format:
+        notes.append(note("reading.typed_file", format=log.typed_format))
+    if book := log.workbook:
+        notes.append(
+            note(
+                "reading.workbook_among" if book.others else "reading.workbook",
+                sheet=book.sheet,
+                others=book.others,
+            )
+        )
+    return notes
+
+
+def _header(log: ReadLog) -> list[Note]:
+    notes = []
+    if (header := log.header) and header.count:
+        notes.append(
+            note(
+                "reading.header_lines" if header.count > 1 else "reading.header",
+                line=header.line,
+                count=header.count,
+            )
+        )
+    elif header:
+        notes.append(note("reading.no_header"))
+    if log.numbered_names:
+        notes.append(note("reading.numbered_names", columns=log.numbered_names))
+    if found := log.annotation_columns:
+        notes.append(note("reading.annotation_columns", count=found.count, captions=found.captions))
+    return notes
+
+
+def _totals(log: ReadLog) -> list[Note]:
+    return [
+        note(
+            "reading.total_row" if row.label else "reading.unlabelled_total_row",
+            label=row.label,
+            place=_place(log, row),
+        )
+        for row in log.total_rows
+    ]
+
+
+def _strays(log: ReadLog) -> list[Note]:
+    return [
+        note(
+            "reading.stray_cells",
+            column=one.column,
+            count=one.count,
+            example=one.example,
+            place=_place(log, one),
+        )
+        for one in log.stray_cells
+    ]
+
+
+def _place(log: ReadLog, found: SkippedLines | StrayCells | TotalRow) -> Note:
+    return note("reading.line_of" if log.files > 1 else "reading.line", line=found.line, file=found.file)

@@ -1,0 +1,9 @@
+"""The tables of an analysis."""
+
+from pcareport.render.analysis.tables.evidence import EvidenceTables
+from pcareport.render.analysis.tables.rows import RowTables
+from pcareport.render.analysis.tables.variables import VariableTables
+
+
+class AnalysisTables(VariableTables, RowTables, EvidenceTables):
+    """What a template sees as `tables`."""

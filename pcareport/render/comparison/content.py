@@ -1,0 +1,99 @@
+"""A comparison, as the content of a report."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, get_args
+
+from pcareport.comparison import Comparison
+from pcareport.findings.comparison import Findings, find
+from pcareport.notes import Note
+from pcareport.options import ComparisonSection, ReportOptions
+from pcareport.render.analysis.content import AnalysisContent
+from pcareport.render.comparison import exports
+from pcareport.render.content import Content
+
+if TYPE_CHECKING:
+    from pcareport.plot.canvas import Plot
+    from pcareport.render.workbook import Book
+
+
+@dataclass(frozen=True)
+class ComparisonContent(Content):
+    comparison: Comparison
+
+    kind = "comparison"
+    all_sections = get_args(ComparisonSection)
+
+    @cached_property
+    def findings(self) -> Findings:
+        return find(self.comparison)
+
+    @cached_property
+    def own(self) -> AnalysisContent | None:
+        """The week's own analysis."""
+        analysis, given = self.comparison.analysis, self.options
+        options = ReportOptions(lang=given.lang, templates=given.templates, fonts=given.fonts)
+        return AnalysisContent(options, analysis) if analysis else None
+
+    @property
+    def source(self) -> str:
+        return self.comparison.name
+
+    @property
+    def variables(self) -> tuple[str, ...]:
+        return self.comparison.variables
+
+    @property
+    def inputs(self) -> tuple[Path, ...]:
+        return self.comparison.paths
+
+    @property
+    def title(self) -> str:
+        """With the week, so that subjects and attachments differ from one to the next."""
+        week = self.comparison.week
+        return (
+            self.translate.plain("title.with_week", title=super().title, week=week) if week else super().title
+        )
+
+    @property
+    def thresholds(self) -> tuple[float, float]:
+        return self.comparison.options.min_eigenvalue, self.comparison.options.min_cumulative
+
+    @property
+    def verdict(self) -> Note:
+        return self.findings.verdict
+
+    @property
+    def doubts(self) -> list[Note]:
+        return self.findings.gaps
+
+    @property
+    def context(self) -> Mapping[str, Any]:
+        return {"comparison": self.comparison, "findings": self.findings}
+
+    @cached_property
+    def visuals(self) -> Mapping[str, Any]:
+        from pcareport.plot.comparison import ComparisonPlots
+        from pcareport.render.comparison.tables import ComparisonTables
+
+        return {
+            "plots": ComparisonPlots(self.comparison, self.findings, self.translate.plain, self.fonts),
+            "tables": ComparisonTables(self.comparison, self.findings, self.translate, self.fonts),
+        }
+
+    def has(self, section: str) -> bool:
+        if section == "trends":
+            return self.comparison.components is not None
+        return section != "structure" or self.comparison.week_components is not None
+
+    def key_plot(self) -> "Plot | None":
+        plots = self.visuals["plots"]
+        return plots.key(400, 220) if plots.key_caption else None
+
+    def as_json(self) -> dict[str, Any]:
+        return exports.as_json(self.comparison, self.findings, self.translate.plain)
+
+    def fill_workbook(self, book: "Book") -> None:
+        exports.write_sheets(book, self.comparison, self.findings)

@@ -1,0 +1,1 @@
+"""Notes and numbers as text: the catalogues, their translator, and the fonts."""

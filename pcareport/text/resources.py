@@ -1,0 +1,86 @@
+"""The template folders: the user's, if any, in front of the built-in one."""
+
+import base64
+import mimetypes
+import os
+import tomllib
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import jinja2
+
+from pcareport.errors import OptionError
+
+# Installed, the templates are inside the package. In a checkout they are beside it, and Python
+# started there imports the checkout, whatever is installed.
+BUILT_IN = next(path for up in (1, 2) if (path := Path(__file__).parents[up] / "templates").is_dir())
+
+
+def user_folder(given: str | os.PathLike[str] | None) -> Path | None:
+    if given is not None and not Path(given).is_dir():
+        raise OptionError(f"The templates folder {given} does not exist. Check its path.")
+    return None if given is None else Path(given)
+
+
+def entries(name: str, folder: Path | None) -> dict[str, str]:
+    """A TOML file's strings by dotted key, the user's replacing the built-in."""
+    if folder is None or not (folder / name).is_file():
+        return _built_in_entries(name)
+    try:
+        return _built_in_entries(name) | _flatten(tomllib.loads((folder / name).read_text("utf-8-sig")))
+    except (OSError, ValueError) as error:
+        raise OptionError(
+            f"Could not read {folder / name}: {error}. Mend it, and save it as UTF-8."
+        ) from None
+
+
+def catalogue(lang: str, folder: Path | None) -> dict[str, str]:
+    """Every sentence of a language."""
+    parts = sorted((BUILT_IN / "locales").glob(f"*.{lang}.toml"))
+    merged = {key: text for part in parts for key, text in _built_in_entries(f"locales/{part.name}").items()}
+    return merged | entries(f"locales/{lang}.toml", folder)
+
+
+def environment(folder: Path | None) -> jinja2.Environment:
+    return _built_in_environment() if folder is None else _environment(folder)
+
+
+def data_uri(content: bytes, kind: str) -> str:
+    return f"data:{kind};base64,{base64.b64encode(content).decode()}"
+
+
+@cache
+def _built_in_entries(name: str) -> dict[str, str]:
+    return _flatten(tomllib.loads((BUILT_IN / name).read_text("utf-8")))
+
+
+@cache
+def _built_in_environment() -> jinja2.Environment:
+    return _environment(BUILT_IN)
+
+
+def _environment(folder: Path) -> jinja2.Environment:
+    def embed(name: str) -> str:
+        try:
+            return data_uri((folder / name).read_bytes(), mimetypes.guess_type(name)[0] or "image/png")
+        except OSError as error:
+            raise OptionError(f"A template embeds {folder / name}: {error.strerror}.") from None
+
+    built_in = jinja2.PrefixLoader({"builtin": jinja2.FileSystemLoader(BUILT_IN)})
+    made = jinja2.Environment(
+        loader=jinja2.ChoiceLoader([jinja2.FileSystemLoader([folder, BUILT_IN], "utf-8-sig"), built_in]),
+        autoescape=jinja2.select_autoescape(),
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    made.globals["embed"] = embed
+    return made
+
+
+def _flatten(table: dict[str, Any], prefix: str = "") -> dict[str, str]:
+    flat: dict[str, str] = {}
+    for key, value in table.items():
+        flat |= _flatten(value, f"{prefix}{key}.") if isinstance(value, dict) else {prefix + key: str(value)}
+    return flat

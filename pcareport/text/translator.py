@@ -1,0 +1,162 @@
+"""Sentences from the catalogues, with their placeholders filled."""
+
+import re
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from datetime import date
+from numbers import Integral
+from string import Formatter
+from typing import Any
+
+from markupsafe import Markup, escape
+
+from pcareport.errors import OptionError
+from pcareport.notes import Note, Several
+from pcareport.text import digits
+
+LONGEST_NAME, LONGEST_BARE_NAME = 48, 32
+MOST_LISTED = 40
+_UNPRINTABLE = re.compile(r"[\s\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]+")
+_SPEC = re.compile(r"([a-z]*)(\d*)")
+_SYMBOLS = re.compile(r"\$([^$]+)\$")
+_SYMBOL_PART = re.compile(r"([_^])([A-Za-z0-9]+)|([A-Za-zα-ω])")
+
+
+def clip(text: object, most: int = LONGEST_NAME) -> str:
+    """On one line, shortened in the middle: long names tend to differ at their ends."""
+    line = _UNPRINTABLE.sub(" ", str(text)).strip()
+    return line if len(line) <= most else f"{line[: most * 3 // 5]}…{line[len(line) - (most * 2 // 5 - 1) :]}"
+
+
+@dataclass(frozen=True)
+class _Filled:
+    """Text that is already written and escaped."""
+
+    text: str
+
+
+@dataclass(frozen=True)
+class Translator:
+    """Call it with a key and values, or with a note. A `count` of 1 picks the key's `_one` form."""
+
+    catalogue: Mapping[str, str]
+    html: bool = False
+    size_threshold: float = 1.0
+    share_threshold: float = 1.0
+    short_names: Mapping[str, str] = field(default_factory=dict)
+
+    @property
+    def plain(self) -> "Translator":
+        return replace(self, html=False)
+
+    def __call__(self, key: str | Note, /, **values: Any) -> str:
+        if isinstance(key, Note):
+            return self(key.code, **{**key.values, **values})
+        singular = self.catalogue.get(f"{key}_one") if values.get("count") == 1 else None
+        pieces = []
+        try:
+            # Only the catalogue's text is parsed. What fills a placeholder is never looked at again.
+            for literal, placeholder, spec, _ in Formatter().parse(singular or self.catalogue[key]):
+                pieces.append(self._literal(literal))
+                if placeholder is not None:
+                    pieces.append(self.value(values[placeholder], spec or ""))
+        except (KeyError, ValueError) as error:
+            raise OptionError(
+                f'The sentence "{key}" cannot be filled in: {error}. Check its catalogue.'
+            ) from error
+        return self._joined("", pieces)
+
+    def paragraph(self, notes: Iterable[Note]) -> str:
+        return self._joined(self.catalogue["format.between_sentences"], map(self, notes))
+
+    def value(self, value: Any, spec: str = "") -> str:
+        """A placeholder's text. After its kind, `spec` may give the digits, or the most items of a list."""
+        kind, number = _SPEC.findall(spec)[0]
+        if isinstance(value, Note):
+            return self(value)
+        if isinstance(value, tuple):
+            value = Several(value, int(number or MOST_LISTED))
+        if isinstance(value, Several):
+            return self._list(value, kind)
+        if isinstance(value, date):
+            months = self.catalogue["format.short_months" if kind == "day" else "format.months"].split()
+            parts = {"year": str(value.year), "month": months[value.month - 1], "day": value.day}
+            return self("format.day" if kind == "day" else "format.date", **parts)
+        if isinstance(value, _Filled):
+            return value.text
+        if isinstance(value, str):
+            return self._name(value, kind) if kind in ("name", "bare") else self._escaped(clip(value, 400))
+        if isinstance(value, Integral) and kind in ("", "clauses"):
+            return f"{value:,}"
+        return self._escaped(self._number(value, kind, int(number) if number else None))
+
+    def short_name(self, name: str) -> str:
+        return self.short_names.get(name, name)
+
+    def short(self, value: float) -> str:
+        """As a manager would say it: 5.2M, or 520万."""
+        units = [pair.split("=") for pair in self.catalogue["format.large_units"].split()]
+        for size, unit in units:
+            if abs(value) >= max(float(size), 100_000):
+                return digits.significant(value / float(size), 3) + unit
+        return digits.exact(value, 3 if abs(value) < 100 else 4)
+
+    def _number(self, value: float, kind: str, places: int | None) -> str:
+        writers: dict[str, Callable[[], str]] = {
+            "": lambda: digits.exact(value, places or 15),
+            "f": lambda: digits.fixed(value, places or 0),
+            "signed": lambda: "+" * bool(value > 0) + digits.fixed(value, 2),
+            "factor": lambda: digits.factor(digits.exact(value, places or 15)),
+            "sig": lambda: digits.significant(value, places or 4),
+            "pct": lambda: digits.percent(value, decimals=1 if places is None else places),
+            "target": lambda: f"{digits.exact(100 * value, 6)}%",
+            "cumulative": lambda: digits.percent(value, self.share_threshold),
+            "eigenvalue": lambda: digits.eigenvalue(value, self.size_threshold),
+            "p": lambda: digits.p_value(value),
+            "short": lambda: self.short(value),
+        }
+        return writers[kind]()
+
+    def _list(self, several: Several, kind: str) -> str:
+        count, most = len(several.items), several.most
+        items = [self.value(item, kind) for item in several.items[: most + 1]]
+        if kind == "clauses":
+            return self._joined(self.catalogue["format.between_clauses"], items)
+        comma = self.catalogue["format.between_names" if kind == "name" else "format.between_items"]
+        if count > most + 1:  # "and 1 more" would be no shorter than its name
+            return self(
+                "format.more",
+                items=_Filled(self._joined(comma, items[:most])),
+                more=count - most,
+            )
+        if count < 2:
+            return self._joined("", items)
+        code = "format.pair" if count == 2 else "format.names" if kind == "name" else "format.series"
+        return self(code, items=_Filled(self._joined(comma, items[:-1])), last=_Filled(items[-1]))
+
+    def _name(self, text: str, kind: str) -> str:
+        """A user's text. Set apart by the language's quotes, if any, unless it is `bare`."""
+        before, after = self.catalogue["format.name"].split("{}") if kind == "name" else ("", "")
+        shown = clip(self.short_name(text), LONGEST_NAME if kind == "name" else LONGEST_BARE_NAME)
+        return (
+            Markup("{}<bdi>{}</bdi>{}").format(before, shown, after) if self.html else before + shown + after
+        )
+
+    def _literal(self, text: str) -> str:
+        """Between dollar signs, letters are symbols, and _ and ^ start a subscript or superscript."""
+        if not self.html:
+            return text.replace("$", "").replace("\u00a0", " ")
+        return Markup(_SYMBOLS.sub(lambda found: _SYMBOL_PART.sub(_symbol, found[1]), str(escape(text))))
+
+    def _escaped(self, text: str) -> str:
+        return escape(text) if self.html else text
+
+    def _joined(self, separator: str, pieces: Iterable[str]) -> str:
+        return self._escaped(separator).join(pieces)
+
+
+def _symbol(found: re.Match[str]) -> str:
+    if found[3]:
+        return f"<var>{found[3]}</var>"
+    tag = "sub" if found[1] == "_" else "sup"
+    return f"<{tag}>{found[2]}</{tag}>"
