@@ -4,9 +4,8 @@ import sys
 from collections.abc import Iterator, Sequence
 
 import click
-import polars as pl
 
-from pcareport.data.table import Batch, Table
+from pcareport.data.table import Batch, Table, TableView
 
 FEWEST_ROWS = 200_000
 
@@ -16,14 +15,8 @@ def with_progress(table: Table) -> Table:
     return _Watched(table) if long and sys.stderr.isatty() else table
 
 
-class _Watched(Table):
-    def __init__(self, inner: Table) -> None:
-        self._inner, self._passes = inner, 0
-        for name in Table.__annotations__:
-            setattr(self, name, getattr(inner, name))
-
-    def head(self, numbers: Sequence[int] = (), texts: Sequence[int] = ()) -> Batch:
-        return self._inner.head(numbers, texts)
+class _Watched(TableView):
+    _passes = 0
 
     def batches(self, numbers: Sequence[int] = (), texts: Sequence[int] = ()) -> Iterator[Batch]:
         self._passes += 1
@@ -35,6 +28,3 @@ class _Watched(Table):
                 bar.update(batch.numbers.height)
             bar.update(max((bar.length or 0) - rows, 0))  # the length may have been an estimate
         self.expected_rows = rows
-
-    def dates(self, column: int, timezone: str | None = None) -> pl.Series:
-        return self._inner.dates(column, timezone)

@@ -9,12 +9,13 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from pcareport.data.conventions import ColumnConventions, Conventions
 from pcareport.data.limits import reading
 from pcareport.data.read_log import EMPTY_LOG, LONGEST_EXAMPLE, ReadLog, StrayCells
-from pcareport.data.table import HEAD_ROWS, Batch, ColumnKind, Table
+from pcareport.data.table import HEAD_ROWS, Batch, Table
 from pcareport.data.values.dates import to_days
 from pcareport.data.values.numbers import PADDING, end_to_end, is_missing, plain, to_numbers
-from pcareport.data.values.type_inference import TypeCounts
+from pcareport.data.values.type_inference import ColumnKind, TypeCounts
 from pcareport.errors import DataError
 from pcareport.options import ReadOptions
 
@@ -125,6 +126,18 @@ class CellTable(Table):
             cells = cells if cells.dtype in (pl.Date, pl.Datetime) else as_text(cells)
             where = f'Column "{self.names[column]}" of {self.name or "the table"}'
             return to_days(cells, self._options, timezone, where).alias(self.names[column])
+
+    def conventions(self, log: ReadLog, columns: Sequence[int]) -> Conventions:
+        marks = self._marks()
+        written = {p: marks[p] for p in set(columns).intersection(self._written)}
+        return Conventions(
+            missing_values=tuple(self._options.missing_values),
+            columns={
+                self.names[p]: ColumnConventions(decimal="," if mark == "," else ".")
+                for p, mark in sorted(written.items())
+                if mark
+            },
+        )
 
     def marks_used(self) -> list[str]:
         marks = self._marks() if self._written else []

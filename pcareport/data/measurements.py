@@ -16,6 +16,7 @@ Reason = Literal[
     "not_chosen",
     "row_number",
     "identifier",
+    "category",
     "date",
     "text",
     "empty",

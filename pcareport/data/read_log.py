@@ -71,6 +71,8 @@ class ReadLog:
     text_file: TextFile | None = None
     typed_format: str | None = None
     workbook: Workbook | None = None
+    title: str | None = None
+    """The file's own title line."""
     header: Header | None = None
     numbered_names: tuple[str, ...] = ()
     annotation_columns: AnnotationColumns | None = None
@@ -89,6 +91,7 @@ class ReadLog:
             text_file=self.text_file or later.text_file,
             typed_format=self.typed_format or later.typed_format,
             workbook=self.workbook or later.workbook,
+            title=self.title or later.title,
             header=self.header or later.header,
             numbered_names=self.numbered_names or later.numbered_names,
             annotation_columns=self.annotation_columns or later.annotation_columns,

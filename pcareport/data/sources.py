@@ -14,6 +14,7 @@ import polars as pl
 from msgspec import structs
 
 from pcareport.data.cell_table import CellTable, side_by_side
+from pcareport.data.conventions import Conventions
 from pcareport.data.files import File
 from pcareport.data.formats.delimited import read_delimited
 from pcareport.data.formats.frames import FrameTable, from_memory
@@ -46,9 +47,17 @@ Source: TypeAlias = (
 )
 
 
-def open_table(source: Source, options: ReadOptions) -> Table:
+def open_table(source: Source, options: ReadOptions, conventions: Conventions | None = None) -> Table:
+    """`conventions` are those of a table that was read before. Options that the user gives win over them."""
     if isinstance(source, Table):
         return source
+    if conventions:
+        marks = {column.decimal for column in conventions.columns.values()}
+        options = structs.replace(
+            options,
+            missing_values=tuple(dict.fromkeys((*conventions.missing_values, *options.missing_values))),
+            decimal=options.decimal or (marks.pop() if len(marks) == 1 else None),
+        )
     if isinstance(source, str | os.PathLike):
         return _open_file(source, options)
     one_column = hasattr(source, "to_frame")  # a polars or pandas Series

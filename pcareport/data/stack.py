@@ -8,11 +8,13 @@ from pathlib import Path
 import polars as pl
 
 from pcareport.data.cell_table import CellTable, side_by_side
+from pcareport.data.conventions import Conventions
 from pcareport.data.limits import reading
 from pcareport.data.names import locate
 from pcareport.data.read_log import ReadLog
-from pcareport.data.table import HEAD_ROWS, Batch, ColumnKind, Table
+from pcareport.data.table import HEAD_ROWS, Batch, Table
 from pcareport.data.values.dates import to_days
+from pcareport.data.values.type_inference import ColumnKind
 from pcareport.errors import DataError, quoted
 from pcareport.options import ReadOptions
 
@@ -69,6 +71,9 @@ class Stack(Table):
         where = f'Column "{self.names[column]}" of {self.name} and the files after it'
         with reading(self.name):
             return to_days(cells, self._options, timezone, where).alias(self.names[column])
+
+    def conventions(self, log: ReadLog, columns: Sequence[int]) -> Conventions:
+        return self._first.conventions(log, columns)
 
     def _in_first_names(self, log: ReadLog, table: CellTable, order: Sequence[int]) -> ReadLog:
         strays = tuple(

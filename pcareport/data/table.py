@@ -4,14 +4,13 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
 
 import polars as pl
 
+from pcareport.data.conventions import Conventions
 from pcareport.data.read_log import EMPTY_LOG, ReadLog
+from pcareport.data.values.type_inference import ColumnKind
 
-# A code is digits that were typed as text, such as 001. An empty column has no value in the head.
-ColumnKind = Literal["number", "code", "date", "text", "empty"]
 HEAD_ROWS = 4096
 
 
@@ -37,6 +36,10 @@ class Table(ABC):
     """Distinct. A column without a header is called "column 3", by its position from 1."""
     unnamed: frozenset[int]
     kinds: tuple[ColumnKind, ...]
+    percent: frozenset[int] = frozenset()
+    """Columns of percentage points: 14.8, to be shown as 14.8%."""
+    categories: frozenset[int] = frozenset()
+    """Columns that the source itself declares to be codes of categories. Their text is their labels."""
     streamed: bool
     """Whether each pass reads the source again."""
     expected_rows: int | None
@@ -53,3 +56,28 @@ class Table(ABC):
     @abstractmethod
     def dates(self, column: int, timezone: str | None = None) -> pl.Series:
         """A whole column as calendar dates; instants that carry a zone are first moved to `timezone`."""
+
+    @abstractmethod
+    def conventions(self, log: ReadLog, columns: Sequence[int]) -> Conventions:
+        """How these columns were read in the pass that gave `log`."""
+
+
+class TableView(Table):
+    """Another table, but for what a subclass overrides."""
+
+    def __init__(self, inner: Table) -> None:
+        self._inner = inner
+        for name in Table.__annotations__:
+            setattr(self, name, getattr(inner, name))
+
+    def head(self, numbers: Sequence[int] = (), texts: Sequence[int] = ()) -> Batch:
+        return self._inner.head(numbers, texts)
+
+    def batches(self, numbers: Sequence[int] = (), texts: Sequence[int] = ()) -> Iterator[Batch]:
+        return self._inner.batches(numbers, texts)
+
+    def dates(self, column: int, timezone: str | None = None) -> pl.Series:
+        return self._inner.dates(column, timezone)
+
+    def conventions(self, log: ReadLog, columns: Sequence[int]) -> Conventions:
+        return self._inner.conventions(log, columns)

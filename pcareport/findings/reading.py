@@ -27,6 +27,7 @@ EXCLUDED = {
     "supplementary": "excluded.supplementary",
     "row_number": "excluded.row_number",
     "identifier": "excluded.identifier",
+    "category": "excluded.category",
     "date": "excluded.date",
     "text": "excluded.text",
     "empty": "excluded.empty",

@@ -1,14 +1,16 @@
 """What columns of text hold, and which decimal mark they use."""
 
 from collections.abc import Sequence
+from typing import Literal
 
 import numpy as np
 import polars as pl
 
-from pcareport.data.table import ColumnKind
 from pcareport.data.values.dates import look_like_dates
 from pcareport.data.values.numbers import PATTERNS, end_to_end, is_missing, plain
 
+# A code is digits that were typed as text, such as 001. An empty column has no value in the head.
+ColumnKind = Literal["number", "code", "date", "text", "empty"]
 # An open cell, such as 1,234, is a number under either mark.
 _COUNTED = ("filled", "number", "date", "digits", "zero_led", "point", "comma", "open_point", "open_comma")
 _Counts = np.dtype([(name, np.int64) for name in (*_COUNTED, "small", "dollar")])
