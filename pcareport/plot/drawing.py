@@ -1,50 +1,50 @@
-"""Matplotlib back ends that write a figure as a few flat SVG shapes with its text kept apart, or as PNG.
+"""A plot as a few flat SVG shapes, with its text kept apart.
 
 WeasyPrint's time goes by the SVG element, and it sets SVG text one letter at a time, which is slow
 and breaks joined scripts. So markers become one path, and a PDF gets the text as HTML over the shapes.
+Nothing is clipped: a plot sets limits that hold all it draws.
 """
 
 import io
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, replace
+from itertools import groupby
 
 import numpy as np
 from markupsafe import Markup
-from matplotlib.backend_bases import RendererBase
-from matplotlib.backends.backend_agg import RendererAgg
-from matplotlib.backends.backend_mixed import MixedModeRenderer
-from matplotlib.colors import to_hex
-from matplotlib.figure import Figure
-from matplotlib.font_manager import FontProperties
-from matplotlib.path import Path
-from PIL import Image
 
-from pcareport.text.fonts import LATIN, Fonts
+from pcareport.plot.canvas import Mark, Plot, Style, pieces
+from pcareport.plot.layout import Lettering, Targets, lay_out
+from pcareport.stats.arrays import Matrix
 from pcareport.text.resources import data_uri
 
-ASCENT, DESCENT = 0.76, 0.24
-RASTER_DPI = 200
-_COMMANDS = {Path.MOVETO: "M", Path.LINETO: "L", Path.CURVE3: "Q", Path.CURVE4: "C"}
-
-
-@dataclass(frozen=True)
-class Lettering:
-    """One line of text. Its baseline starts at (x, y), in points from the top left."""
-
-    text: str
-    x: float
-    y: float
-    size: float
-    colour: str
-    upright: bool
+RASTER_DPI = 170
+_TRIANGLE = np.array([1j, -1 - 1j, 1 - 1j])
+_TURNS = 1j ** np.arange(4)
+_PLUS = np.outer(_TURNS, [1 - 1j / 3, 1 + 1j / 3, (1 + 1j) / 3]).ravel()
+# Matplotlib's markers of the same names, two units wide, as complex numbers.
+_OUTLINES = {
+    "^": _TRIANGLE,
+    "v": -_TRIANGLE,
+    "<": _TRIANGLE * 1j,
+    ">": _TRIANGLE * -1j,
+    "s": _TURNS * (1 + 1j) * 0.9,
+    "D": _TURNS * 1.3,
+    "P": _PLUS,
+    "X": _PLUS * np.exp(0.25j * np.pi) * 1.1,
+    "*": np.exp(0.2j * np.pi * np.arange(10)) * np.tile([1.2j, 0.5j], 5),
+}
 
 
 @dataclass(frozen=True)
 class Drawing:
+    """In points from the top left."""
+
     width: float
     height: float
     shapes: Markup
     letterings: tuple[Lettering, ...] = ()
+    targets: Targets | None = None
+    """These alone are measured from the bottom left."""
 
     @property
     def uri(self) -> str:
@@ -53,121 +53,94 @@ class Drawing:
         return data_uri(f"{opening}{self.shapes}</svg>".encode(), "image/svg+xml")
 
 
-def as_drawing(figure: Figure, fonts: Fonts) -> Drawing:
-    width, height = figure.bbox.size
-    renderer: Any = _FlatSvg(fonts, width, height)
-    flat = renderer
-    if any(artist.get_rasterized() for artist in figure.artists):
-        renderer = MixedModeRenderer(figure, width / 72, height / 72, RASTER_DPI, flat)
-    figure.draw(renderer)
-    return Drawing(round(width, 1), round(height, 1), Markup("".join(flat.shapes)), tuple(flat.letterings))
+def as_drawing(plot: Plot) -> Drawing:
+    scene = lay_out(plot)
+    flipped = [
+        replace(m, points=m.points * (1, -1) + (0, scene.height)) for m in scene.marks if len(m.points)
+    ]
+    shapes = []
+    for crowded, marks in groupby(flipped, lambda mark: mark.kind == "cloud"):
+        if crowded:
+            shapes.append(_cloud(list(marks)))
+            continue
+        # Neighbours that are painted alike share a path.
+        for paint, paths in groupby((path for mark in marks for path in _paths(mark)), lambda path: path[0]):
+            if steps := "".join(steps for _, steps in paths):
+                shapes.append(f'<path d="{steps}" {paint}/>')
+    letterings = tuple(
+        replace(text, x=round(float(text.x), 1), y=round(float(scene.height - text.y), 1))
+        for text in scene.letterings
+    )
+    size = round(scene.width, 1), round(scene.height, 1)
+    return Drawing(*size, Markup("".join(shapes)), letterings, scene.targets)
 
 
-def as_png(figure: Figure, fonts: Fonts) -> bytes:
-    figure.set_dpi(RASTER_DPI)
-    figure.set_frameon(True)
-    renderer = _Raster(int(figure.bbox.width), int(figure.bbox.height), RASTER_DPI)
-    renderer.fonts = fonts
-    figure.draw(renderer)
-    return _png(Image.fromarray(np.asarray(renderer.buffer_rgba())).convert("RGB"))
-
-
-def _png(image: Image.Image) -> bytes:
-    stream = io.BytesIO()
-    image.save(stream, "png")
-    return stream.getvalue()
-
-
-class _Measuring:
-    fonts: Fonts
-    dpi: float = 72
-
-    def get_text_width_height_descent(self, s: str, prop: Any, ismath: Any) -> tuple[float, float, float]:
-        size = prop.get_size_in_points() * self.dpi / 72
-        return self.fonts.width(s, size), size * (ASCENT + DESCENT), size * DESCENT
-
-
-class _Raster(_Measuring, RendererAgg):
-    """Sets each run of text in its own font file, so that no font is registered with matplotlib."""
-
-    def draw_text(
-        self, gc: Any, x: float, y: float, s: str, prop: Any, angle: float, *_: Any, **__: Any
-    ) -> None:
-        size = prop.get_size_in_points()
-        for face, run in self.fonts.runs(s):
-            font = FontProperties(fname=(face or LATIN).path, size=size)
-            super().draw_text(gc, x, y, run if face else "□" * len(run), font, angle)
-            advance = self.fonts.width(run, size) * self.dpi / 72
-            x, y = (x, y - advance) if angle else (x + advance, y)
-
-
-class _FlatSvg(_Measuring, RendererBase):
-    """It does not clip: a plot sets limits that hold all it draws."""
-
-    def __init__(self, fonts: Fonts, width: float, height: float) -> None:
-        super().__init__()
-        self.fonts, self.width, self.height = fonts, width, height
-        self.shapes: list[str] = []
-        self.letterings: list[Lettering] = []
-
-    def get_canvas_width_height(self) -> tuple[float, float]:
-        return self.width, self.height
-
-    def get_image_magnification(self) -> float:
-        return RASTER_DPI / 72
-
-    def draw_path(self, gc: Any, path: Path, transform: Any, rgbFace: Any = None) -> None:
-        steps = []
-        for points, code in path.iter_segments(transform, simplify=False):
-            pairs = (f"{x:.1f} {self.height - y:.1f}" for x, y in points.reshape(-1, 2))
-            steps.append("Z" if code == Path.CLOSEPOLY else _COMMANDS[code] + " ".join(pairs))
-        self._add("".join(steps), _paint(gc, rgbFace))
-
-    def draw_markers(
-        self, gc: Any, marker_path: Path, marker_trans: Any, path: Path, trans: Any, rgbFace: Any = None
-    ) -> None:
-        outline = marker_trans.transform(marker_path.vertices) * (1, -1)
-        centres = trans.transform(path.vertices) * (1, -1) + (0, self.height)
-        centres = centres[np.isfinite(centres).all(axis=1)]
-        if (np.asarray(marker_path.codes) == Path.CURVE4).any():
-            # A dot is a line of almost no length with round ends: far cheaper than its curves.
-            width = f'stroke-width="{np.ptp(outline[:, 0]):.1f}" stroke-linecap="round"'
-            rest, paint = "h.01", f'fill="none" {_colour("stroke", rgbFace)} {width}'
+def _paths(mark: Mark) -> list[tuple[str, str]]:
+    """The attributes and the steps of each path."""
+    style, paths = mark.style, []
+    if mark.kind == "area":
+        return [(_colour("fill", style), "".join(f"{_steps(piece)}Z" for piece in pieces(mark.points)))]
+    if mark.kind == "line" and (dashes := style.get("linestyle", "-")) != "none":
+        paint = f'fill="none" {_colour("stroke", style)} stroke-width="{style["linewidth"]:g}"'
+        paint += ' stroke-linejoin="round"'
+        if dashes != "-":
+            paint += f' stroke-dasharray="{" ".join(map(str, dashes[1]))}"'
+        paths.append((paint, "".join(map(_steps, pieces(mark.points)))))
+    if marker := style.get("marker"):
+        centres, size = mark.points[np.isfinite(mark.points).all(axis=1)], style["markersize"]
+        if marker in _OUTLINES:
+            outline = _OUTLINES[marker].conj() * size / 2
+            centres = centres + np.array([outline[0].real, outline[0].imag])
+            rest = (
+                "l" + " ".join(f"{step.real:.1f} {step.imag:.1f}" for step in np.diff(outline.round(1))) + "Z"
+            )
+            paint = _colour("fill", style)
         else:
-            centres = centres + outline[0]
-            rest = "".join(f"l{x:.2f} {y:.2f}" for x, y in np.diff(outline[:-1], axis=0)) + "Z"
-            paint = _paint(gc, rgbFace)
-        self._add("".join(f"M{x:.1f} {y:.1f}{rest}" for x, y in centres.tolist()), paint)
-
-    def draw_image(self, gc: Any, x: float, y: float, im: Any, transform: Any = None) -> None:
-        height, width = np.array(im.shape[:2]) * 72 / RASTER_DPI
-        picture = Image.fromarray(np.asarray(im)[::-1]).quantize(128, Image.Quantize.FASTOCTREE)
-        top = self.height - y - height
-        self.shapes.append(
-            f'<image x="{x:.1f}" y="{top:.1f}" width="{width:.1f}" height="{height:.1f}" '
-            f'href="{data_uri(_png(picture), "image/png")}"/>'
-        )
-
-    def draw_text(
-        self, gc: Any, x: float, y: float, s: str, prop: Any, angle: float, *_: Any, **__: Any
-    ) -> None:
-        size, colour = prop.get_size_in_points(), to_hex(gc.get_rgb())
-        self.letterings.append(Lettering(s, round(float(x), 1), round(float(y), 1), size, colour, not angle))
-
-    def _add(self, steps: str, paint: str) -> None:
-        if steps:
-            self.shapes.append(f'<path d="{steps}" {paint}/>')
+            # A dot is a line of almost no length with round ends: far cheaper than its curves.
+            rest = "h.01"
+            paint = f'fill="none" {_colour("stroke", style)} stroke-width="{size:g}" stroke-linecap="round"'
+        paths.append((paint, "".join(f"M{x:.1f} {y:.1f}{rest}" for x, y in centres.tolist())))
+    return paths
 
 
-def _paint(gc: Any, face: Any) -> str:
-    paint = 'fill="none"' if face is None else _colour("fill", face)
-    if gc.get_linewidth() and gc.get_rgb()[3]:
-        paint += f' {_colour("stroke", gc.get_rgb())} stroke-width="{gc.get_linewidth():g}"'
-        if dashes := gc.get_dashes()[1]:
-            paint += f' stroke-dasharray="{" ".join(f"{dash:.1f}" for dash in dashes)}"'
-    return paint
+def _steps(points: Matrix) -> str:
+    return "M" + "L".join(f"{x:.1f} {y:.1f}" for x, y in points.tolist())
 
 
-def _colour(role: str, rgba: Any) -> str:
-    faint = f' {role}-opacity="{rgba[3]:.2f}"' if len(rgba) > 3 and rgba[3] < 1 else ""
-    return f'{role}="{to_hex(rgba)}"{faint}'
+def _colour(role: str, style: Style) -> str:
+    alpha = style.get("alpha") or 1
+    return f'{role}="{style["color"]}"' + f' {role}-opacity="{alpha:g}"' * (alpha < 1)
+
+
+def _cloud(marks: list[Mark]) -> str:
+    """Many points as one picture. Where series overlap their colours mix, so that none hides another."""
+    from PIL import Image, ImageColor
+
+    zoom, reach = RASTER_DPI / 72, 4
+    everything = np.vstack([mark.points for mark in marks])
+    corner = np.floor(np.nanmin(everything, axis=0) * zoom) - reach
+    width, height = (np.nanmax(everything, axis=0) * zoom - corner).astype(int) + reach + 2
+    across, down = np.mgrid[-reach : reach + 1, -reach : reach + 1].reshape(2, -1)
+    pixels, depths, colours = [], [], []
+    for mark in marks:
+        cover = np.clip(mark.style["markersize"] * zoom / 2 + 0.5 - np.hypot(across, down), 0, 1)
+        x, y = (mark.points[np.isfinite(mark.points).all(axis=1)] * zoom - corner).astype(int).T
+        pixels.append(np.add.outer(y * width + x, (down * width + across)[cover > 0]).ravel())
+        depths.append(np.tile(-np.log1p(-0.999 * mark.style["alpha"] * cover[cover > 0]), len(x)))
+        colours.append(np.tile(ImageColor.getrgb(mark.style["color"]), (len(pixels[-1]), 1)))
+    inked, where = np.unique(np.concatenate(pixels), return_inverse=True)
+    depth = np.concatenate(depths)
+    total = np.bincount(where, depth)
+    mixed = [np.bincount(where, depth * channel) / total for channel in np.vstack(colours).T]
+    # RGBA, because WeasyPrint paints the clear part of a palette image white. Few levels compress well.
+    picture = np.zeros((height * width, 4), np.uint8)
+    picture[inked] = np.column_stack(
+        [*(c.round() // 8 * 8 for c in mixed), (-15 * np.expm1(-total)).round() * 17]
+    )
+    stream = io.BytesIO()
+    Image.fromarray(picture.reshape(height, width, 4)).save(stream, "png", compress_level=3)
+    x, y = corner / zoom
+    return (
+        f'<image x="{x:.2f}" y="{y:.2f}" width="{width / zoom:.2f}" height="{height / zoom:.2f}" '
+        f'href="{data_uri(stream.getvalue(), "image/png")}"/>'
+    )

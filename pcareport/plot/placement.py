@@ -1,42 +1,124 @@
-"""Finding a label a place where it collides with nothing."""
+"""Finding a label a place where it collides with nothing.
+
+A box is its left, bottom, right and top. A stroke is its two ends, in the same order.
+"""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
 
 import numpy as np
-from textalloc import overlap_functions as overlap
+from numpy.typing import NDArray
 
+from pcareport.plot.canvas import MOST_VECTOR_POINTS, Mark
 from pcareport.stats.arrays import Matrix, Vector
 
-_DIRECTIONS = np.array([(1, 0), (-1, 0), (0, 1), (0, -1), (1, 1), (-1, 1), (1, -1), (-1, -1)], float)
-_NEAR, _FAR = (3.5, 9.0), (15.0, 22.0, 30.0, 40.0)
+_ANGLES = np.arange(16) * np.pi / 8
+_DIRECTIONS = np.column_stack([np.cos(_ANGLES), np.sin(_ANGLES)])
+_NEAR, _FAR = (3.5, 9.0), (15.0, 22.0, 30.0, 40.0, 52.0, 66.0)
+# What a place costs, in points of distance from the anchor.
+COVERED_DOT, MOST_COVERED, CROSSED_STROKE, FACING_INWARD = 5, 5, 16, 2
+LONGEST_UNLED = 6.5
 
 
-def place(
-    anchor: Vector,
-    size: tuple[float, float],
-    bounds: tuple[float, ...],
-    dots: Matrix,
-    strokes: Matrix,
-    boxes: Matrix,
-    insist: bool,
-) -> Vector | None:
-    """The nearest clear box (left, bottom, right, top).
+@dataclass(frozen=True)
+class Place:
+    box: Vector
+    leader: Matrix | None
+    """A line from the anchor, if the label stands off."""
+    over_dots: bool
 
-    A label that is insisted on may stand further off, and at worst over dots and lines, but never
-    over another label.
-    """
-    # Lean away from the middle, where a cloud or a bundle of arrows is thickest.
-    outward = anchor - np.reshape(bounds, (2, 2)).mean(axis=0)
-    units = _DIRECTIONS / np.linalg.norm(_DIRECTIONS, axis=1, keepdims=True)
-    order = np.argsort(-units @ outward, kind="stable")
-    radii = np.array(_NEAR + _FAR if insist else _NEAR)
-    corners = anchor + radii[:, None, None] * units[order] + (_DIRECTIONS[order] - 1) * size / 2
-    candidates = np.concatenate([corners, corners + size], axis=2).reshape(-1, 4)
 
-    free = overlap.inside_plot(*bounds, candidates) & overlap.non_overlapping_with_boxes(
-        boxes, candidates, 1.5, 0.4
+class Placer:
+    """Places labels one after another among marks, all in points."""
+
+    def __init__(self, bounds: Vector, marks: Iterable[Mark]) -> None:
+        self.bounds = bounds
+        dots, strokes = [np.empty((0, 2))], [np.empty((0, 4))]
+        for mark in (mark for mark in marks if mark.avoid):
+            if mark.kind == "arrows":
+                strokes.append(mark.points.reshape(-1, 4))
+                dots.append(mark.points[1::2])
+            elif mark.kind == "line":
+                strokes.append(np.hstack([mark.points[:-1], mark.points[1:]]))
+            else:
+                dots.append(mark.points)
+        self.dots, self.strokes = (np.vstack(parts) for parts in (dots, strokes))
+        # Of a crowd, one dot to a patch of the plot stands for all of them.
+        if len(self.dots) > MOST_VECTOR_POINTS:
+            self.dots = np.unique((self.dots / 3).round() @ [1, 1j]).view(float).reshape(-1, 2) * 3
+        self.strokes = self.strokes[np.isfinite(self.strokes).all(axis=1)]
+        self.boxes: Matrix = np.empty((0, 4))
+
+    def place(self, anchor: Vector, size: tuple[float, float], insist: bool) -> Place | None:
+        """The nearest clear box.
+
+        A label that is insisted on may stand further off, and at worst over dots. None ever lies over
+        another label or a stroke.
+        """
+        radii = np.repeat(_NEAR + _FAR if insist else _NEAR, len(_DIRECTIONS))
+        directions = np.tile(_DIRECTIONS, (len(radii) // len(_DIRECTIONS), 1))
+        corners = anchor + radii[:, None] * directions + (np.clip(1.5 * directions, -1, 1) - 1) * size / 2
+        boxes = np.hstack([corners, corners + size])
+        leaders = np.hstack(
+            [np.broadcast_to(anchor, corners.shape), np.clip(anchor, corners, corners + size)]
+        )
+        near = self.dots[(np.abs(self.dots - anchor) < np.add(size, radii[-1] + 3)).all(axis=1)]
+        covered = overlapping(_grown(boxes, 2.2, 2), np.hstack([near, near])).sum(axis=1)
+        free = (
+            inside(boxes, self.bounds)
+            & ~overlapping(_grown(boxes, 1.5, 0.4), self.boxes).any(axis=1)
+            & ~crossing(_grown(boxes, 0.8, 0.6), self.strokes).any(axis=1)
+            & ~crossing(self.boxes, leaders).any(axis=0)
+            & (insist | (covered == 0))
+        )
+        if not free.any():
+            return None
+        # Lean away from the middle, where a cloud or a bundle of arrows is thickest.
+        outward = anchor - self.bounds.reshape(2, 2).mean(axis=0)
+        costs = (
+            radii
+            + COVERED_DOT * np.minimum(covered, MOST_COVERED)
+            + CROSSED_STROKE * _meeting(leaders, self.strokes).sum(axis=1)
+            - FACING_INWARD * directions @ outward / (np.hypot(*outward) or 1)
+        )
+        best = int(np.where(free, costs, np.inf).argmin())
+        leader = leaders[best].reshape(2, 2)
+        led = np.hypot(*(leader[1] - leader[0])) > LONGEST_UNLED
+        self.boxes = np.vstack([self.boxes, boxes[best]])
+        if led:
+            self.strokes = np.vstack([self.strokes, leaders[best]])
+        return Place(boxes[best], leader if led else None, bool(covered[best]))
+
+
+def inside(boxes: Matrix, bounds: Vector) -> NDArray[np.bool_]:
+    return np.asarray(((boxes[:, :2] >= bounds[:2]) & (boxes[:, 2:] <= bounds[2:])).all(axis=1))
+
+
+def overlapping(boxes: Matrix, others: Matrix) -> NDArray[np.bool_]:
+    """For each box (down) and each of the others (across). A point is a box of no size."""
+    (left, bottom, right, top), (x0, y0, x1, y1) = boxes.T[:, :, None], others.T
+    return np.asarray((left < x1) & (x0 < right) & (bottom < y1) & (y0 < top))
+
+
+def crossing(boxes: Matrix, strokes: Matrix) -> NDArray[np.bool_]:
+    """For each box (down) and stroke (across), by the separating axes: x, y and the stroke's normal."""
+    starts, ends = strokes[:, :2], strokes[:, 2:]
+    normals = (ends - starts)[:, ::-1] * [1, -1]
+    centres, halves = (boxes[:, :2] + boxes[:, 2:]) / 2, (boxes[:, 2:] - boxes[:, :2]) / 2
+    astride = np.abs(centres @ normals.T - (starts * normals).sum(axis=1)) <= halves @ np.abs(normals).T
+    return np.asarray(
+        astride & overlapping(boxes, np.hstack([np.minimum(starts, ends), np.maximum(starts, ends)]))
     )
-    clear = free & overlap.non_overlapping_with_points(dots, candidates, 2.4, 2.2, None)
-    if len(strokes) and clear.any():
-        clear &= overlap.non_overlapping_with_lines(strokes, candidates, 0.3, 0.3)
-    if not clear.any() and insist:
-        clear = free
-    return np.asarray(candidates[clear.argmax()]) if clear.any() else None
+
+
+def _meeting(strokes: Matrix, others: Matrix) -> NDArray[np.bool_]:
+    """Two strokes cross if each has its ends on both sides of the other."""
+    a, b = (strokes[:, None, end] @ np.array([1, 1j]) for end in (slice(2), slice(2, 4)))
+    c, d = (others[:, end] @ np.array([1, 1j]) for end in (slice(2), slice(2, 4)))
+    first = ((c - a) * np.conj(b - a)).imag * ((d - a) * np.conj(b - a)).imag
+    second = ((a - c) * np.conj(d - c)).imag * ((b - c) * np.conj(d - c)).imag
+    return np.asarray((first < -1e-6) & (second < -1e-6))
+
+
+def _grown(boxes: Matrix, x: float, y: float) -> Matrix:
+    return np.asarray(boxes + np.array([-x, -y, x, y]))

@@ -13,7 +13,7 @@ from pcareport.errors import OptionError, quoted
 from pcareport.notes import Note
 from pcareport.options import ReportOptions
 from pcareport.text import resources
-from pcareport.text.abbreviation import abbreviations
+from pcareport.text.abbreviation import shorten
 from pcareport.text.translator import Translator, clip
 
 if TYPE_CHECKING:
@@ -53,7 +53,7 @@ class Content(ABC):
     @cached_property
     def translate(self) -> Translator:
         catalogue = resources.catalogue(self.options.lang, self.folder)
-        return Translator(catalogue, True, *self.thresholds, abbreviations(self.variables))
+        return Translator(catalogue, True, *self.thresholds, shorten(self.variables, self.levels))
 
     @property
     def title(self) -> str:
@@ -66,6 +66,11 @@ class Content(ABC):
     def sections(self) -> tuple[str, ...]:
         wanted = self.options.sections or self.all_sections
         return tuple(name for name in self.all_sections if name in wanted and self.has(name))
+
+    @property
+    def levels(self) -> tuple[str, ...]:
+        """The names of the groups."""
+        return ()
 
     @property
     def doubts(self) -> list[Note]:

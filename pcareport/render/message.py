@@ -9,10 +9,9 @@ from email.message import EmailMessage
 from email.utils import formataddr, formatdate, make_msgid, parseaddr
 
 from pcareport.errors import OptionError
-from pcareport.plot.canvas import house_style
-from pcareport.plot.drawing import as_png
+from pcareport.plot.image import as_png
 from pcareport.render.content import Content
-from pcareport.text.translator import clip
+from pcareport.text.lines import elide
 
 KEY_PLOT = "key-plot@pcareport.invalid"
 LONGEST_SUBJECT = 250
@@ -45,10 +44,10 @@ def compose(
     # long headers loses spaces and quotes, so these are encoded the older way and left as they are.
     message = EmailMessage(policy.SMTP.clone(cte_type="7bit", refold_source="none"))
     subject = content.translate.plain(
-        "message.subject", title=clip(content.title, 80), verdict=content.verdict
+        "message.subject", title=elide(content.title, 80), verdict=content.verdict
     )
     message.set_raw(
-        "Subject", Header(_literal(clip(subject, LONGEST_SUBJECT)), header_name="Subject").encode()
+        "Subject", Header(_literal(elide(subject, LONGEST_SUBJECT)), header_name="Subject").encode()
     )
     for header, addresses in (("From", [sender] if sender else []), ("To", to), ("Cc", cc)):
         if addresses:
@@ -58,14 +57,13 @@ def compose(
     message["Message-ID"] = make_msgid(domain=domain or "pcareport.invalid")
 
     message.set_content(content.fill("message.txt"))
-    with house_style():
-        html = content.fill("message.html", page=_MailedPage(), **content.visuals)
-        plot = content.key_plot()
-        picture = plot and as_png(plot.figure, content.fonts)
+    html = content.fill("message.html", page=_MailedPage(), **content.visuals)
+    plot = content.key_plot()
+    picture = plot and as_png(plot)
     message.add_alternative(html, subtype="html")
     if picture and (body := message.get_body(("html",))):
         body.add_related(picture, "image", "png", cid=f"<{KEY_PLOT}>", disposition="inline")
-    stem = re.sub(r'[\\/:*?"<>|]', "_", clip(filename or content.title, 100)).strip(". ") or "report"
+    stem = re.sub(r'[\\/:*?"<>|]', "_", elide(filename or content.title, 100)).strip(". ") or "report"
     for suffix, attached in attachments.items():
         message.add_attachment(attached, *TYPES[suffix], filename=stem.removesuffix(".pdf") + suffix)
     return message

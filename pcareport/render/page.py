@@ -1,5 +1,6 @@
 """Filling the templates: one page of HTML, for the screen or for print."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Callable
 from html import unescape
@@ -7,11 +8,10 @@ from typing import Any
 
 from markupsafe import Markup
 
-from pcareport.plot.canvas import FULL, HALF, Plot, house_style
+from pcareport.plot.canvas import FULL, HALF, Plot
 from pcareport.plot.drawing import Drawing, as_drawing
 from pcareport.render.content import Content
-from pcareport.render.formulas import typeset
-from pcareport.text import resources
+from pcareport.render.formulas import formula_for, sources
 from pcareport.text.fonts import SYMBOLS, Face
 
 # Width and height in points, and the zoom. Other A and B sizes are the A4 page, enlarged or reduced.
@@ -24,6 +24,10 @@ PAPERS = {
     "letter": (612.0, 792.0, 1.0),
     "legal": (612.0, 1008.0, 1.0),
 }
+# What report.css sets in bold, up to the end of its element.
+_BOLD = re.compile(
+    r'<(h[123]|b|strong|th)[ >].*?</\1>|class="[^"]*(?:headline|tagline|new)[ "].*?</(?:p|td)>', re.S
+)
 
 
 class Page:
@@ -52,33 +56,30 @@ class Page:
 
     def draw(self, plot: Callable[..., Plot], *arguments: Any) -> Drawing:
         if (key := (plot.__name__, *arguments)) not in self._drawings:
-            self._drawings[key] = as_drawing(plot(*arguments).figure, self.content.fonts)
+            self._drawings[key] = as_drawing(plot(*arguments))
         return self._drawings[key]
 
     def formula(self, key: str, variant: str = "") -> tuple[Drawing, str, int]:
         """The drawing, its text alternative and its number."""
-        source = resources.entries("formulas.toml", self.content.folder)
-        entry = f"{key}.{variant}" if f"{key}.{variant}.tex" in source else key
-        symbol = "S" if variant == "covariance" else "R"
-        tex, spoken = (source[f"{entry}.{part}"].replace("@", symbol) for part in ("tex", "text"))
-        formula = typeset(tex)
+        tex, spoken = sources(key, variant, self.content.folder)
+        formula = formula_for(tex)
         for face, character in formula.glyphs:
             self._glyphs[face].add(character)
         self.equations[key] = self.number("equation")
         return formula.drawing, spoken, self.equations[key]
 
     def body(self) -> Markup:
-        with house_style():
-            return Markup(self.content.fill("body.html", page=self, **self.content.visuals))
+        return Markup(self.content.fill("body.html", page=self, **self.content.visuals))
 
-    def styles(self, characters: set[str]) -> Markup:
-        """Call it after `body`."""
+    def styles(self, body: str) -> Markup:
         self._glyphs[SYMBOLS].update("abcdefghijklmnopqrstuvwxyzACDFRSTVXλησ")
-        faces = self.content.fonts.rules(characters) + "".join(
+        # A browser makes up a bold face by itself.
+        bold = "".join(found[0] for found in _BOLD.finditer(body)) if self.printed else ""
+        faces = self.content.fonts.rules(set(unescape(body)), bold) + "".join(
             face.rule(used) for face, used in self._glyphs.items()
         )
         return Markup(faces + self.content.fill("report.css", page=self))
 
     def html(self) -> str:
         body = self.body()
-        return self.content.fill("page.html", body=body, styles=self.styles(set(unescape(body))))
+        return self.content.fill("page.html", body=body, styles=self.styles(body))

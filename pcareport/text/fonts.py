@@ -6,12 +6,12 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cache
 from importlib.util import find_spec
-from itertools import groupby
 from pathlib import Path
 
 import uharfbuzz
 
 from pcareport.errors import OptionError
+from pcareport.text.lines import one_line, wrap
 from pcareport.text.resources import data_uri
 
 ALWAYS_EMBEDDED = set("0123456789 ./–•…")
@@ -36,6 +36,7 @@ class Face:
     family: str
     path: Path
     weight: int = 400
+    thickened: bool = False
 
     def advance(self, character: str) -> float | None:
         """In ems; None where the face lacks the character."""
@@ -45,19 +46,27 @@ class Face:
 
     def rule(self, characters: Iterable[str]) -> str:
         """The CSS that embeds those of the characters that this face has."""
-        wanted = uharfbuzz.SubsetInput()
         if not (codes := {ord(character) for character in characters if self.advance(character) is not None}):
             return ""
         # Pango sets a space in the font of the text around it, and draws a box if that has none.
-        wanted.unicode_set.update(codes | {ord(" ")})
-        wanted.flags = uharfbuzz.SubsetFlags.NO_HINTING | uharfbuzz.SubsetFlags.NOTDEF_OUTLINE
-        source = data_uri(uharfbuzz.subset(_open(self.path).face, wanted).blob.data, "font/ttf")
+        codes.add(ord(" "))
+        if self.thickened:
+            from pcareport.text.bold import embolden
+
+            subset = embolden(_open(self.path).face, self.family, codes)
+        else:
+            wanted = uharfbuzz.SubsetInput()
+            wanted.unicode_set.update(codes)
+            wanted.flags = uharfbuzz.SubsetFlags.NO_HINTING | uharfbuzz.SubsetFlags.NOTDEF_OUTLINE
+            subset = uharfbuzz.subset(_open(self.path).face, wanted).blob.data
+        source = data_uri(subset, "font/ttf")
         return f'@font-face{{font-family:"{self.family}";font-weight:{self.weight};src:url({source})}}'
 
 
 LATIN = Face("pca-sans", MATPLOTLIB_FONTS / "DejaVuSans.ttf")
 LATIN_BOLD = Face("pca-sans", MATPLOTLIB_FONTS / "DejaVuSans-Bold.ttf", 700)
 JAPANESE = Face("pca-japanese", _package_folder("matplotlib_fontja") / "fonts" / "ipaexg.ttf")
+JAPANESE_BOLD = Face("pca-japanese-bold", JAPANESE.path, 700, thickened=True)
 SYMBOLS = Face("pca-STIXGeneralItalic", MATPLOTLIB_FONTS / "STIXGeneralItalic.ttf")
 
 
@@ -76,31 +85,38 @@ class Fonts:
     def families(self) -> str:
         return ", ".join(face.family for face in self.faces) + ", sans-serif"
 
+    @property
+    def bold_families(self) -> str:
+        return self.families.replace(JAPANESE.family, f"{JAPANESE_BOLD.family}, {JAPANESE.family}")
+
     def width(self, text: str, size: float) -> float:
         return size * sum(self._find(character)[1] for character in text)
 
     def fitted(self, text: str, size: float, room: float) -> str:
-        """Shortened in the middle until it fits."""
-        keep = len(text)
-        shown = text
-        while self.width(shown, size) > room and keep > 2:
-            keep = min(keep - 1, int(room / size * 4))
-            shown = f"{text[: keep - keep // 3].rstrip()}…{text[len(text) - keep // 3 :].lstrip()}"
-        return shown
+        """On one line, cut short at its end if need be."""
+        return self.wrapped(text, size, room, 1)
 
-    def runs(self, text: str) -> list[tuple[Face | None, str]]:
-        return [
-            (face, "".join(run)) for face, run in groupby(text, lambda character: self._find(character)[0])
-        ]
+    def wrapped(self, text: str, size: float, room: float, lines: int) -> str:
+        return "\n".join(wrap(one_line(text), lambda part: self.width(part, size), room, lines))
+
+    def faces_for(self, text: str) -> list[Face]:
+        needed = {self._find(character)[0] for character in text}
+        return [face for face in self.faces if face in needed or face == LATIN]
+
+    def drawable(self, text: str) -> str:
+        """With a box for each character that no face has."""
+        return "".join(character if self._find(character)[0] else "□" for character in text)
 
     def lacking(self, characters: Iterable[str]) -> set[str]:
         visible = (c for c in characters if unicodedata.category(c) not in ("Cc", "Cf", "Zs"))
         return {character for character in visible if self._find(character)[0] is None}
 
-    def rules(self, characters: set[str]) -> str:
+    def rules(self, characters: set[str], bold: Iterable[str] = ()) -> str:
+        """Thickening is slow, so only the Japanese characters in `bold` get a bold glyph."""
         characters = characters | ALWAYS_EMBEDDED
         rules = [face.rule(c for c in characters if self._find(c)[0] == face) for face in self.faces]
-        return "".join([*rules, LATIN_BOLD.rule(characters)])
+        thickened = JAPANESE_BOLD.rule(c for c in set(bold) if self._find(c)[0] == JAPANESE)
+        return "".join([*rules, LATIN_BOLD.rule(characters), thickened])
 
     def _find(self, character: str) -> tuple[Face | None, float]:
         if character not in self._found:

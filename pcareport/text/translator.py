@@ -7,25 +7,24 @@ from datetime import date
 from numbers import Integral
 from string import Formatter
 from typing import Any
+from unicodedata import bidirectional
 
 from markupsafe import Markup, escape
 
 from pcareport.errors import OptionError
 from pcareport.notes import Note, Several
 from pcareport.text import digits
+from pcareport.text.abbreviation import ShortNames
+from pcareport.text.lines import LONGEST_NAME
+from pcareport.text.lines import clip as clip
 
-LONGEST_NAME, LONGEST_BARE_NAME = 48, 32
+LONGEST_BARE_NAME = 60
 MOST_LISTED = 40
-_UNPRINTABLE = re.compile(r"[\s\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]+")
+# A name that would melt into the sentence around it.
+_PHRASE = re.compile(r"[,?] |\?$| (and|with|versus) |( \S+){3}")
 _SPEC = re.compile(r"([a-z]*)(\d*)")
 _SYMBOLS = re.compile(r"\$([^$]+)\$")
 _SYMBOL_PART = re.compile(r"([_^])([A-Za-z0-9]+)|([A-Za-zα-ω])")
-
-
-def clip(text: object, most: int = LONGEST_NAME) -> str:
-    """On one line, shortened in the middle: long names tend to differ at their ends."""
-    line = _UNPRINTABLE.sub(" ", str(text)).strip()
-    return line if len(line) <= most else f"{line[: most * 3 // 5]}…{line[len(line) - (most * 2 // 5 - 1) :]}"
 
 
 @dataclass(frozen=True)
@@ -43,7 +42,7 @@ class Translator:
     html: bool = False
     size_threshold: float = 1.0
     share_threshold: float = 1.0
-    short_names: Mapping[str, str] = field(default_factory=dict)
+    short_names: ShortNames = field(default_factory=ShortNames)
 
     @property
     def plain(self) -> "Translator":
@@ -85,13 +84,13 @@ class Translator:
         if isinstance(value, _Filled):
             return value.text
         if isinstance(value, str):
-            return self._name(value, kind) if kind in ("name", "bare") else self._escaped(clip(value, 400))
+            return self._name(value, kind) if kind in ("name", "bare") else self._escaped(clip(value, 800))
         if isinstance(value, Integral) and kind in ("", "clauses"):
             return f"{value:,}"
         return self._escaped(self._number(value, kind, int(number) if number else None))
 
-    def short_name(self, name: str) -> str:
-        return self.short_names.get(name, name)
+    def short_name(self, name: str, most: int = LONGEST_NAME) -> str:
+        return self.short_names(name, most)
 
     def short(self, value: float) -> str:
         """As a manager would say it: 5.2M, or 520万."""
@@ -135,12 +134,13 @@ class Translator:
         return self(code, items=_Filled(self._joined(comma, items[:-1])), last=_Filled(items[-1]))
 
     def _name(self, text: str, kind: str) -> str:
-        """A user's text. Set apart by the language's quotes, if any, unless it is `bare`."""
-        before, after = self.catalogue["format.name"].split("{}") if kind == "name" else ("", "")
-        shown = clip(self.short_name(text), LONGEST_NAME if kind == "name" else LONGEST_BARE_NAME)
-        return (
-            Markup("{}<bdi>{}</bdi>{}").format(before, shown, after) if self.html else before + shown + after
-        )
+        """A user's text. Unless it is `bare`, the language's quotes set it apart: in English, only a phrase."""
+        shown = self.short_name(text, LONGEST_NAME if kind == "name" else LONGEST_BARE_NAME)
+        quotes = self.catalogue["format.phrase" if _PHRASE.search(shown) else "format.name"]
+        before, after = quotes.split("{}") if kind == "name" else ("", "")
+        if self.html and any(bidirectional(character) in ("R", "AL") for character in shown):
+            return Markup("{}<bdi>{}</bdi>{}").format(before, shown, after)
+        return self._escaped(before + shown + after)
 
     def _literal(self, text: str) -> str:
         """Between dollar signs, letters are symbols, and _ and ^ start a subscript or superscript."""

@@ -9,7 +9,6 @@ import pytest
 
 import pcareport
 from pcareport import OptionError, Report
-from pcareport.plot.canvas import house_style
 from pcareport.plot.drawing import as_drawing
 from pcareport.text import digits, resources
 
@@ -106,8 +105,7 @@ def test_the_catalogues_have_the_same_sentences():
 @pytest.mark.parametrize("plot", ["key", "biplot", "distances"])
 def test_labels_do_not_collide(fixtures, plot):
     content = Report(pcareport.analyze(fixtures / "r/decathlon.csv"))._content
-    with house_style():
-        drawing = as_drawing(getattr(content.visuals["plots"], plot)().figure, content.fonts)
+    drawing = as_drawing(getattr(content.visuals["plots"], plot)())
     boxes = [
         (t.x, t.x + content.fonts.width(t.text, t.size), t.y - 0.75 * t.size, t.y)
         for t in drawing.letterings
