@@ -21,7 +21,7 @@ from pcareport.text.lines import clip as clip
 LONGEST_BARE_NAME = 60
 MOST_LISTED = 40
 # A name that would melt into the sentence around it.
-_PHRASE = re.compile(r"[,?] |\?$| (and|with|versus) |( \S+){3}")
+_PHRASE = re.compile(r"[,?] |\?$| (and|with|versus) |( \S+){4}")
 _SPEC = re.compile(r"([a-z]*)(\d*)")
 _SYMBOLS = re.compile(r"\$([^$]+)\$")
 _SYMBOL_PART = re.compile(r"([_^])([A-Za-z0-9]+)|([A-Za-zα-ω])")
@@ -134,7 +134,7 @@ class Translator:
         return self(code, items=_Filled(self._joined(comma, items[:-1])), last=_Filled(items[-1]))
 
     def _name(self, text: str, kind: str) -> str:
-        """A user's text. Unless it is `bare`, the language's quotes set it apart: in English, only a phrase."""
+        """A user's text, in the language's quotes unless it is `bare`. English quotes only a phrase."""
         shown = self.short_name(text, LONGEST_NAME if kind == "name" else LONGEST_BARE_NAME)
         quotes = self.catalogue["format.phrase" if _PHRASE.search(shown) else "format.name"]
         before, after = quotes.split("{}") if kind == "name" else ("", "")
