@@ -26,8 +26,8 @@ class OutputError(PcaReportError):
     """A result could not be made or written."""
 
 
-class PangoMissing(OutputError):
-    """The system library that a PDF needs is not installed."""
+class NoPdfEngine(OutputError):
+    """No library that prints a PDF can be loaded on this machine."""
 
 
 class DeliveryError(PcaReportError):

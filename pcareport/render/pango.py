@@ -6,7 +6,7 @@ from contextlib import redirect_stdout, suppress
 from io import StringIO
 from typing import Any
 
-from pcareport.errors import PangoMissing
+from pcareport.errors import NoPdfEngine
 
 COMMANDS = {
     "Darwin": "brew install pango",
@@ -24,7 +24,7 @@ def load_weasyprint() -> Any:
         with redirect_stdout(StringIO()):  # its own advice, printed when Pango is missing
             import weasyprint
     except OSError as error:
-        raise PangoMissing(
+        raise NoPdfEngine(
             "Writing a PDF needs the Pango library, which is not installed. Every other format works. "
             + _advice()
         ) from error
@@ -43,5 +43,5 @@ def _advice() -> str:
 if __name__ == "__main__":
     try:
         load_weasyprint()
-    except PangoMissing as missing:
+    except NoPdfEngine as missing:
         sys.exit(str(missing))

@@ -12,7 +12,7 @@ import msgspec
 
 from pcareport.analysis import Analysis
 from pcareport.atomic import check_suffix, check_target, write_bytes
-from pcareport.errors import OptionError, PangoMissing
+from pcareport.errors import NoPdfEngine, OptionError
 from pcareport.options import ReportOptions, build, keywords
 from pcareport.render.analysis.content import AnalysisContent
 from pcareport.render.content import Content
@@ -93,7 +93,7 @@ class Report:
 
         try:
             attachments = {".pdf": self.to_pdf()}
-        except PangoMissing as error:
+        except NoPdfEngine as error:
             warnings.warn(f"The report is attached as HTML. {error}", stacklevel=2)
             attachments = {".html": self.to_html().encode()}
         if workbook:

@@ -1,5 +1,6 @@
 """Getting one message to each recipient once, as far as SMTP allows."""
 
+import re
 import smtplib
 from collections.abc import Callable
 from time import sleep
@@ -8,8 +9,9 @@ from typing import TYPE_CHECKING, cast
 from msgspec import Struct
 
 from pcareport.errors import DeliveryError
+from pcareport.weekly.failure import Failure
 from pcareport.weekly.mail_settings import EmailSettings, mailbox
-from pcareport.weekly.smtp import Failure, answer, connected, is_permanent
+from pcareport.weekly.smtp import answer, connected, is_permanent
 
 if TYPE_CHECKING:
     from pcareport.render.report import Report
@@ -37,7 +39,7 @@ class Receipts(Struct):
 
 
 def send_report(report: "Report", settings: EmailSettings) -> None:
-    report.to_pdf()  # without Pango this fails, where `to_email` would attach the page instead
+    report.to_pdf()  # without an engine this fails, where `to_email` would attach the page instead
     message = report.to_email(settings.sender, settings.to, settings.cc, settings.workbook)
     deliver(message.as_bytes(), settings, Receipts())
 
@@ -88,23 +90,35 @@ class _Sending:
                 f"The message is {size / 1e6:.3g} MB, and the server takes {int(most) / 1e6:.3g} MB at most. "
                 "Leave out the workbook or some sections."
             )
-        code, text = server.mail(mailbox(self.settings.sender).addr_spec, [f"SIZE={size}"] if most else [])
-        if code != 250:
-            raise smtplib.SMTPResponseException(code, text)
-        accepted = {address.lower() for address in list(self.waiting) if self._offer(server, address)}
-        if accepted:
-            self._hand_over(server, accepted)
+        untried = list(self.waiting)
+        while untried:
+            code, text = server.mail(
+                mailbox(self.settings.sender).addr_spec, [f"SIZE={size}"] if most else []
+            )
+            if code != 250:
+                raise smtplib.SMTPResponseException(code, text)
+            accepted: set[str] = set()
+            while untried:
+                code, text = server.rcpt(untried[0])
+                # The message may have all the recipients that it can take (RFC 5321, 4.5.3.1.10).
+                # If the trouble is with this address instead, it shows again at the head of the next.
+                if accepted and code in (452, 552):
+                    break
+                if self._is_accepted(address := untried.pop(0), code, text):
+                    accepted.add(address.lower())
+            if accepted:
+                self._hand_over(server, accepted)
 
-    def _offer(self, server: smtplib.SMTP, address: str) -> bool:
-        code, text = server.rcpt(address)
+    def _is_accepted(self, address: str, code: int, text: bytes) -> bool:
         if code in (421, 530):  # about the connection, not the address
             raise smtplib.SMTPResponseException(code, text)
         self.receipts.refused.pop(address.lower(), None)
         if code in (250, 251):
             return True
-        advice = "Check the address." if is_permanent(code) else "Try again later."
+        permanent = is_permanent(code) and not (code == 552 and re.search(rb"(?i)too many|5\.5\.3", text))
+        advice = "Check the address." if permanent else "Try again later."
         self.reasons[address] = f'The server answered "{answer(code, text)}". {advice}'
-        if is_permanent(code):
+        if permanent:
             self.waiting.remove(address)
             self.receipts.refused[address.lower()] = answer(code, text)
             self.save()

@@ -106,7 +106,7 @@ def load_email(path: Path) -> EmailSettings:
     if "email" not in table:
         raise OptionError(f"{path} has no [email] table. Add one with host, sender and to.")
     settings = _email(table, path.absolute().parent)
-    settings.password()
+    settings.secrets()
     return settings
 
 

@@ -9,6 +9,7 @@ from email.errors import MessageError
 from email.headerregistry import Address
 from pathlib import Path
 from typing import Annotated, Any, Literal
+from urllib.parse import urlsplit
 
 from msgspec import Meta, Struct
 
@@ -20,12 +21,21 @@ USUAL_PORTS = {"starttls": 587, "tls": 465, "none": 25}
 HOST = r"([\w-]{1,63}\.)*[\w-]{1,63}\.?|([0-9a-fA-F]*:){2,7}[0-9a-fA-F]*"
 
 
+class OAuthSettings(Struct, frozen=True, kw_only=True):
+    token_url: str
+    client_id: str
+    client_secret_env: str | None = None
+    scope: str | None = None
+    refresh_token_env: str | None = None
+
+
 class EmailSettings(Struct, frozen=True, kw_only=True):
     host: str
     port: Annotated[int, Meta(ge=1, le=65535)] | None = None
     security: Literal["starttls", "tls", "none"] = "starttls"
     username: str | None = None
     password_env: str | None = None
+    oauth: OAuthSettings | None = None
     sender: str
     to: Names = ()
     cc: Names = ()
@@ -45,27 +55,41 @@ class EmailSettings(Struct, frozen=True, kw_only=True):
         bare = [mailbox(entry).addr_spec for entry in (*self.to, *self.cc, *self.bcc)]
         return list({address.lower(): address for address in bare}.values())
 
-    def password(self) -> str | None:
-        """Read when needed and never kept, so that no repr or traceback shows it."""
-        if not self.username:
-            return None
-        if password := os.environ.get(self.password_env or ""):
-            return password
-        # Anything but a name in capitals may be the password itself, typed under the wrong key.
-        shown = f" {self.password_env}" if re.fullmatch("[A-Z_]+", self.password_env or "") else ""
-        raise OptionError(
-            f'The environment variable{shown} that "email.password_env" names is not set. Put the password '
-            "in it. A scheduler does not see the variables of your shell."
-        )
+    def secrets(self) -> dict[str, str]:
+        """What the login needs, by name. Read when needed and never kept, so that no repr shows it."""
+        if self.oauth:
+            named = {
+                "client_secret": self.oauth.client_secret_env,
+                "refresh_token": self.oauth.refresh_token_env,
+            }
+        else:
+            named = {"password": self.password_env if self.username else None}
+        table = "email.oauth" if self.oauth else "email"
+        return {name: _secret(name, variable, table) for name, variable in named.items() if variable}
 
     def tls(self) -> ssl.SSLContext:
         try:
-            return ssl.create_default_context(cafile=self.ca_file)
+            context = ssl.create_default_context(cafile=self.ca_file)
         except OSError as error:
             raise OptionError(
                 f'Option "email.ca_file": could not read {self.ca_file}: {error.strerror}. '
                 "Give a certificate in PEM form."
             ) from None
+        # Python 3.13 also demands extensions that a company's own authority often lacks, such as key usage.
+        # Signatures, dates and the host's name are verified all the same.
+        context.verify_flags &= ~ssl.VERIFY_X509_STRICT
+        return context
+
+
+def _secret(name: str, variable: str, table: str) -> str:
+    if secret := os.environ.get(variable):
+        return secret
+    # Anything but a name in capitals may be the secret itself, typed under the wrong key.
+    shown = f" {variable}" if re.fullmatch("[A-Z]+|[A-Z0-9]*_[A-Z0-9_]+", variable) else ""
+    raise OptionError(
+        f'The environment variable{shown} that "{table}.{name}_env" names is not set. Put the '
+        f"{name.replace('_', ' ')} in it. A scheduler does not see the variables of your shell."
+    )
 
 
 def mailbox(entry: str, key: str = "to") -> Address:
@@ -89,16 +113,22 @@ def mailbox(entry: str, key: str = "to") -> Address:
 def email_settings(table: Any, folder: Path) -> EmailSettings:
     if not isinstance(table, Mapping):
         raise OptionError('Option "email" must be one table. Start it with the line [email].')
+    if "oauth" in table:
+        table = {**table, "oauth": _oauth_settings(table["oauth"])}
     settings = build(EmailSettings, table, "email.")
     if not re.fullmatch(HOST, settings.host):
         raise OptionError('Option "email.host" must be a name alone, such as mail.example.com, with no port.')
     if settings.username and settings.security == "none":
         raise OptionError(
-            'A password is never sent without TLS. Set "email.security" to "starttls" or "tls", '
+            'A password or token is never sent without TLS. Set "email.security" to "starttls" or "tls", '
             'or remove "email.username".'
         )
-    if settings.username and not settings.password_env:
-        raise OptionError('Option "email.password_env" is required with "email.username".')
+    if settings.username and not (settings.password_env or settings.oauth):
+        raise OptionError('Option "email.username" needs "email.password_env", or an [email.oauth] table.')
+    if settings.oauth and not settings.username:
+        raise OptionError(
+            'Option "email.username" is required with [email.oauth]. Name the mailbox that sends.'
+        )
     if not (settings.to or settings.cc or settings.bcc):
         raise OptionError('Option "email.to" is required. Name at least one recipient.')
     tidied: dict[str, Any] = {
@@ -111,3 +141,38 @@ def email_settings(table: Any, folder: Path) -> EmailSettings:
     if settings.ca_file:
         settings.tls()
     return settings
+
+
+def _oauth_settings(table: Any) -> OAuthSettings:
+    if not isinstance(table, Mapping):
+        raise OptionError('Option "email.oauth" must be one table. Start it with the line [email.oauth].')
+    for key in table:
+        if f"{key.lower()}_env" in OAuthSettings.__struct_fields__:
+            raise OptionError(
+                f'Remove "email.oauth.{key}" from the file. Put its value in an environment variable, '
+                f'and give the name of that variable as "email.oauth.{key.lower()}_env".'
+            )
+        if key in EmailSettings.__struct_fields__:
+            raise OptionError(
+                f'There is no option "email.oauth.{key}". Move it above the line [email.oauth].'
+            )
+    oauth = build(OAuthSettings, table, "email.oauth.")
+    if not _is_https(oauth.token_url):
+        raise OptionError(
+            'Option "email.oauth.token_url" must be an address such as https://login.example.com/token. '
+            "A secret is never sent without TLS."
+        )
+    if not (oauth.client_secret_env or oauth.refresh_token_env):
+        raise OptionError(
+            'Option "email.oauth.client_secret_env" is required, unless there is a "refresh_token_env".'
+        )
+    return oauth
+
+
+def _is_https(url: str) -> bool:
+    try:
+        parts = urlsplit(url)
+        plain = re.fullmatch("[!-~]+", url) and parts.username is None and parts.port != 0
+    except ValueError:
+        return False
+    return bool(plain and parts.scheme == "https" and re.fullmatch(HOST, parts.hostname or ""))

@@ -134,7 +134,7 @@ class _Run:
         if email := self.job.email:
             check_size(message, email)
             try:
-                email.password()
+                email.secrets()
             except OptionError as error:
                 warnings.warn(str(error), stacklevel=1)
         return f"{verdict} Dry run: written to {folder}, not sent."

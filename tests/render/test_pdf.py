@@ -7,7 +7,7 @@ import pytest
 
 import pcareport
 from pcareport import OptionError, Report
-from pcareport.errors import PangoMissing
+from pcareport.errors import NoPdfEngine
 from pcareport.text.fonts import MATPLOTLIB_FONTS, FontWarning
 
 LAST_HEADING = {"en": "Left out", "ja": "分析から除いたもの"}
@@ -121,7 +121,7 @@ def test_without_pango_the_error_gives_the_command_and_mail_still_works(themed, 
     monkeypatch.syspath_prepend(tmp_path)
     monkeypatch.delitem(sys.modules, "weasyprint", raising=False)
     report = Report(pcareport.analyze(themed()), title="t")
-    with pytest.raises(PangoMissing, match=r"needs the Pango library.*pango"):
+    with pytest.raises(NoPdfEngine, match=r"needs the Pango library.*pango"):
         report.write(tmp_path / "t.pdf")
     assert not (tmp_path / "t.pdf").exists()
     with pytest.warns(UserWarning, match="attached as HTML"):

@@ -1,8 +1,16 @@
+import asyncio
+import ssl
+from base64 import b64encode
+
 import pytest
+from aiosmtpd.smtp import AuthResult
+from cryptography import x509
+from cryptography.hazmat.primitives import hashes, serialization
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from pcareport.errors import DeliveryError
+from pcareport.weekly import smtp
 from pcareport.weekly.delivery import Receipts, deliver
 from pcareport.weekly.mail_settings import email_settings
 
@@ -47,6 +55,34 @@ def test_a_certificate_of_an_unknown_authority_or_another_name_is_refused(
     assert not (server.logins or server.offered)
 
 
+def test_an_authority_without_key_usage_is_trusted_under_the_rules_of_python_3_13(
+    serve, send, authority, tmp_path, monkeypatch
+):
+    usual = x509.load_pem_x509_certificate(authority.cert_pem.bytes())
+    plain = x509.CertificateBuilder(
+        usual.issuer,
+        usual.subject,
+        usual.public_key(),
+        1,
+        usual.not_valid_before_utc,
+        usual.not_valid_after_utc,
+    ).add_extension(x509.BasicConstraints(True, None), critical=True)
+    key = serialization.load_pem_private_key(authority.private_key_pem.bytes(), None)
+    (tmp_path / "ca.pem").write_bytes(
+        plain.sign(key, hashes.SHA256()).public_bytes(serialization.Encoding.PEM)
+    )
+    server, default = serve(), ssl.create_default_context
+
+    def strict(**options):
+        context = default(**options)
+        context.verify_flags |= ssl.VERIFY_X509_STRICT
+        return context
+
+    monkeypatch.setattr(ssl, "create_default_context", strict)
+    send(server.table)
+    assert len(server.mail) == 1
+
+
 def test_implicit_tls_against_a_starttls_port_names_the_settings(serve, send):
     with pytest.raises(DeliveryError, match=r"email\.security"):
         send(serve().table, security="tls")
@@ -55,14 +91,50 @@ def test_implicit_tls_against_a_starttls_port_names_the_settings(serve, send):
 def test_a_wrong_password_is_not_retried_or_shown(serve, send, waits, monkeypatch):
     server = serve()
     monkeypatch.setenv("SMTP_PASSWORD", "hunter2")
-    with pytest.raises(DeliveryError, match="refused the login") as caught:
+    with pytest.raises(DeliveryError, match=r"refused the login.*535 .* is wrong.*the password") as caught:
         send(server.table)
     assert "hunter2" not in str(caught.value)
     assert not any(waits)
 
 
-def test_a_password_may_be_japanese(serve, send, monkeypatch):
-    server = serve()
+@pytest.mark.parametrize(
+    ("reply", "advice"),
+    [
+        ("535 5.7.139 Authentication unsuccessful, basic authentication is disabled.", "[email.oauth]"),
+        ("534 5.7.9 Application-specific password required.", "app password"),
+    ],
+)
+def test_a_refused_login_shows_the_reason_and_the_remedy_after_one_try(
+    serve, send, monkeypatch, reply, advice
+):
+    tries = []
+
+    def refuse(*_):
+        tries.append(1)
+        return AuthResult(success=False, handled=False, message=reply)
+
+    monkeypatch.setattr(type(serve()), "authenticate", refuse)
+    with pytest.raises(DeliveryError) as caught:
+        send(serve().table)
+    assert reply in str(caught.value) and advice in str(caught.value)
+    assert len(tries) == 1
+
+
+@pytest.mark.parametrize("password", ["hunter2", "ひみつの言葉", "a long 'pass\\phrase' of several words"])
+def test_a_password_is_hidden_however_the_server_quotes_it(serve, send, monkeypatch, password):
+    raw = password.encode()
+    quotes = [repr(raw)[2:-1], b64encode(raw).decode(), b64encode(b"\0reports\0" + raw).decode()[:30]]
+    refusal = AuthResult(success=False, handled=False, message=f"535 Bad: <{'> <'.join(quotes)}>")
+    monkeypatch.setattr(type(serve()), "authenticate", lambda *_: refusal)
+    monkeypatch.setenv("SMTP_PASSWORD", password)
+    with pytest.raises(DeliveryError) as caught:
+        send(serve().table)
+    assert "535 Bad: <***> <***> <***>" in str(caught.value)
+
+
+@pytest.mark.parametrize("withheld", ["PLAIN", "LOGIN"])
+def test_a_password_may_be_japanese_under_either_mechanism(serve, send, monkeypatch, withheld):
+    server = serve(auth_exclude_mechanism=[withheld])
     server.password = "ひみつ"
     monkeypatch.setenv("SMTP_PASSWORD", "ひみつ")
     send(server.table)
@@ -79,6 +151,55 @@ def test_a_temporary_refusal_is_retried_for_that_recipient_alone(serve, send):
     server.at_rcpt[BOB] = ["450 Greylisted"] * 2
     send(server.table)
     assert [mail.recipients for mail in server.mail] == [[ANN], [BOB]]
+
+
+@pytest.mark.parametrize("reply", ["452 4.5.3 Too many recipients", "552 Too many recipients", "552 Limit"])
+def test_a_long_list_goes_in_as_many_messages_as_the_server_needs(serve, send, waits, monkeypatch, reply):
+    async def take_two(self, server, session, envelope, address, options):
+        if len(envelope.rcpt_tos) == 2:
+            return reply
+        envelope.rcpt_tos.append(address)
+        return "250 OK"
+
+    monkeypatch.setattr(type(serve()), "handle_RCPT", take_two)
+    server, everyone = serve(), [f"reader{i}@example.com" for i in range(15)]
+    send(server.table, to=everyone)
+    assert [address for mail in server.mail for address in mail.recipients] == everyone
+    assert len(server.mail) == 8 and not any(waits)
+
+
+def test_552_for_a_full_mailbox_is_permanent(serve, send):
+    server, receipts = serve(), Receipts()
+    server.at_rcpt[BOB] = ["552 5.2.2 Mailbox full"] * 9
+    with pytest.raises(DeliveryError, match="Mailbox full"):
+        send(server.table, receipts, cc="cy@example.com")
+    assert (set(receipts.refused), receipts.delivered) == ({BOB}, {ANN, "cy@example.com"})
+
+
+@pytest.fixture
+def slow(serve, monkeypatch):
+    """It keeps each message, and takes 1.2 s to say so."""
+    room = type(serve())
+    keep = room.handle_DATA
+
+    async def keep_and_scan(*arguments):
+        reply = await keep(*arguments)
+        await asyncio.sleep(1.2)
+        return reply
+
+    monkeypatch.setattr(room, "handle_DATA", keep_and_scan)
+    return serve("none")
+
+
+def test_a_server_that_is_slow_to_accept_gets_one_copy(slow, send):
+    send(slow.table, timeout=0.5)
+    assert len(slow.mail) == 1
+
+
+def test_the_wait_for_acceptance_has_an_end(slow, send, monkeypatch):
+    monkeypatch.setattr(smtp, "SECONDS_TO_ACCEPT", 0.1)
+    with pytest.raises(DeliveryError, match=r"Perhaps not delivered.*did not answer in time"):
+        send(slow.table, timeout=0.5)
 
 
 def test_a_permanent_refusal_is_reported_and_not_retried(serve, send):

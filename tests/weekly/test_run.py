@@ -12,7 +12,7 @@ from pathlib import Path
 import pytest
 from filelock import FileLock
 
-from pcareport.errors import DataError, DeliveryError, OptionError, OutputError, PangoMissing
+from pcareport.errors import DataError, DeliveryError, NoPdfEngine, OptionError, OutputError
 from pcareport.weekly import periods, run
 from pcareport.weekly.job import load_job
 
@@ -286,11 +286,11 @@ def test_after_a_fault_at_any_write_the_next_run_finishes(go, server, out, tmp_p
 
 def test_without_a_pdf_nothing_is_mailed_and_the_week_stays_due(go, server, monkeypatch):
     def fail(report):
-        raise PangoMissing("Pango")
+        raise NoPdfEngine("Pango")
 
     with monkeypatch.context() as patch:
         patch.setattr(QuickReport, "to_pdf", fail)
-        with pytest.raises(PangoMissing):
+        with pytest.raises(NoPdfEngine):
             go(server.table, BEFORE)
     assert not server.mail
     go(server.table)
