@@ -27,7 +27,7 @@ HAS_PANGO := $(BIN)/python -c "import ctypes.util as u, sys; sys.exit(not u.find
 pango: .venv/pyvenv.cfg
 	@if ! $(HAS_PANGO) && [ "$$(id -u)" = 0 ] && command -v apt-get >/dev/null; then \
 		apt-get update -qq && apt-get install -y -qq libpango-1.0-0 libpangoft2-1.0-0 libharfbuzz-subset0; fi
-	@$(HAS_PANGO) || $(BIN)/python -m pcareport.render.pango || true
+	@$(HAS_PANGO) || $(BIN)/python -c "import pcareport.render.pdf.engines as e; e.choose('weasyprint')" 2>&1 | tail -1
 
 .venv/pyvenv.cfg:
 	$(PYTHON) -m venv .venv

@@ -1,6 +1,9 @@
 """Command-line options, made from the definitions in options.py."""
 
-from collections.abc import Callable, Mapping
+import glob
+import os
+import platform
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -14,6 +17,18 @@ from pcareport.options import ReadOptions
 Command = TypeVar("Command", bound=Callable[..., Any])
 FILE = click.Path(path_type=Path, readable=False)
 _SCALARS = {inspect.IntType: click.INT, inspect.FloatType: click.FLOAT}
+
+
+def expand_wildcards(_: click.Context, __: click.Parameter, names: Sequence[str]) -> tuple[str, ...]:
+    """For the names of data files: no shell does this on Windows. Only * and ?, which no name there holds."""
+
+    def matches(name: str) -> list[str]:
+        if platform.system() != "Windows":
+            return [name]
+        name = os.path.expanduser(name)  # noqa: PTH111
+        return sorted(glob.glob(name.replace("[", "[[]"), recursive=True)) or [name]  # noqa: PTH207
+
+    return tuple(found for name in names for found in matches(name))
 
 
 class ReadingOption(click.Option):

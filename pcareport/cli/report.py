@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from pcareport.cli.flags import FILE, Sectioned, flags, pick
+from pcareport.cli.flags import FILE, Sectioned, expand_wildcards, flags, pick
 from pcareport.cli.outputs import (
     check_outputs,
     default_output,
@@ -20,7 +20,7 @@ from pcareport.options import Options, ReportOptions, build
 
 
 @click.command(cls=Sectioned)
-@click.argument("data", nargs=-1, required=True)
+@click.argument("data", nargs=-1, required=True, callback=expand_wildcards)
 @output_option
 @click.option("--scores", type=FILE, help="A .csv or .parquet for every row's scores.")
 @click.option("--save-model", type=FILE, help="A file for the model, to score new rows with later.")

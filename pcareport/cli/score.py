@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from pcareport.cli.flags import FILE, Sectioned, flags
+from pcareport.cli.flags import FILE, Sectioned, expand_wildcards, flags
 from pcareport.cli.outputs import (
     check_outputs,
     open_input,
@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
 @click.command(cls=Sectioned)
 @click.argument("model", type=FILE)
-@click.argument("data", nargs=-1, required=True)
+@click.argument("data", nargs=-1, required=True, callback=expand_wildcards)
 @click.option("-o", "--output", type=FILE, required=True, help="The .csv or .parquet to write.")
 @flags(ReadOptions)
 def score(model: Path, data: tuple[str, ...], output: Path, **given: Any) -> None:

@@ -27,6 +27,10 @@ class ReportOptions(Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tru
     title: Annotated[str | None, doc("Title on page one.")] = None
     author: Annotated[str | None, doc("Author on page one.")] = None
     paper: Annotated[Literal["A4", "A3", "A5", "B4", "B5", "letter", "legal"], doc("Paper size.")] = "A4"
+    pdf_engine: Annotated[
+        Literal["auto", "weasyprint", "plutoprint"],
+        doc("What prints the PDF; auto is WeasyPrint if it loads."),
+    ] = "auto"
     sections: Annotated[Sections, doc("Include this section; by default, all.", "section")] = ()
     templates: Annotated[PathText | None, doc("Folder of templates and CSS that override the built-in.")] = (
         None

@@ -118,7 +118,7 @@ class Report:
 
     @cached_property
     def _pdf(self) -> bytes:
-        from pcareport.render.pdf import to_pdf
+        from pcareport.render.pdf.printing import to_pdf
 
         return to_pdf(self._content)
 

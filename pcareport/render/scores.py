@@ -33,10 +33,9 @@ def left_unread(log: ReadLog) -> list[str]:
 
 def _write_csv(batches: Iterator[pl.DataFrame], stream: BinaryIO) -> None:
     for index, batch in enumerate(batches):
-        label = batch.to_series()
-        if label.dtype == pl.String:
-            name = _inert(pl.Series([label.name])).item()
-            batch = batch[:, 1:].insert_column(0, _inert(label).alias(name))
+        columns = [_inert(column) if column.dtype == pl.String else column for column in batch]
+        names = _inert(pl.Series(batch.columns))
+        batch = pl.DataFrame([column.alias(name) for column, name in zip(columns, names, strict=True)])
         # The byte-order mark makes Excel read the labels as UTF-8.
         batch.write_csv(stream, include_header=not index, include_bom=not index)
 

@@ -1,7 +1,16 @@
 import logging
+import platform
+import sys
 
 import pypdfium2
 import pytest
+
+
+@pytest.fixture(params=["weasyprint", "plutoprint"])
+def engine(request):
+    if request.param == "plutoprint" and (sys.platform, platform.machine()) != ("linux", "x86_64"):
+        pytest.importorskip("plutoprint", reason="the test extra brings it only on Linux x64")
+    return request.param
 
 
 @pytest.fixture

@@ -1,4 +1,5 @@
-import sys
+import re
+from functools import partial
 
 import numpy as np
 import polars as pl
@@ -7,10 +8,26 @@ import pytest
 
 import pcareport
 from pcareport import OptionError, Report
-from pcareport.errors import NoPdfEngine
 from pcareport.text.fonts import MATPLOTLIB_FONTS, FontWarning
 
+# WeasyPrint names a font as the stylesheet does, and PlutoPrint as its file does.
+BUNDLED = "pca-|DejaVuSans|IPAexGothic|STIX"
 LAST_HEADING = {"en": "Left out", "ja": "分析から除いたもの"}
+
+
+@pytest.fixture
+def report(engine):
+    return partial(Report, pdf_engine=engine)
+
+
+def fonts_of(page):
+    return {text.get_font().get_base_name() for text in page.get_objects([pypdfium2.raw.FPDF_PAGEOBJ_TEXT])}
+
+
+def lines_of(page):
+    """Without the running head and the page's number."""
+    text = page.get_textpage().get_text_bounded(bottom=50, top=page.get_height() - 46)
+    return [" ".join(line.split()) for line in text.splitlines()]
 
 
 def awkward(themed):
@@ -37,8 +54,8 @@ SHAPES = {
 @pytest.mark.parametrize(
     ("shape", "lang"), [(shape, ("en", "ja")[i % 2]) for i, shape in enumerate(SHAPES)] + [("awkward", "en")]
 )
-def test_page_one_stands_alone_and_nothing_runs_off_a_page(themed, printed, text_of, shape, lang):
-    document = printed(Report(pcareport.analyze(SHAPES[shape](themed), rotate="varimax"), lang=lang))
+def test_page_one_stands_alone_and_nothing_runs_off_a_page(report, themed, printed, text_of, shape, lang):
+    document = printed(report(pcareport.analyze(SHAPES[shape](themed), rotate="varimax"), lang=lang))
     assert LAST_HEADING[lang] in text_of(document[0])
     assert ("目次" if lang == "ja" else "Contents") in text_of(document[1])
     assert len(document) <= 25
@@ -50,25 +67,57 @@ def test_page_one_stands_alone_and_nothing_runs_off_a_page(themed, printed, text
         assert number in (1, len(document)) or ink[ink[:, 0] < 795, 0].max() > 440, f"page {number}"
 
 
-def test_the_usual_report_is_small_repeatable_and_navigable(root, printed, text_of):
+def test_the_usual_report_is_small_repeatable_and_navigable(report, root, printed, text_of):
     def make():
-        return Report(pcareport.analyze(root / "examples/wine.csv"), title="Wines", author="The cellar")
+        return report(pcareport.analyze(root / "examples/wine.csv"), title="Wines", author="The cellar")
 
-    report = make()
-    document = printed(report)
-    assert len(report.to_pdf()) < 500_000
-    assert report.to_pdf() == make().to_pdf()
+    made = make()
+    document = printed(made)
+    assert len(made.to_pdf()) < 500_000
+    assert made.to_pdf() == make().to_pdf()
     assert document[0].get_size() == pytest.approx((595.3, 841.9), abs=0.1)
     assert (document.get_metadata_value("Title"), document.get_metadata_value("Author")) == (
         "Wines",
         "The cellar",
     )
-    bookmarks = {
-        " ".join(mark.get_title().split()): mark.get_dest().get_index() for mark in document.get_toc()
-    }
-    assert f"{bookmarks['8 Derivation'] + 1} / {len(document)}" in text_of(
-        document[bookmarks["8 Derivation"]]
+    pages = [text_of(page) for page in document]
+    listed = re.findall(r"(\d+) ([A-Z][a-z ]+?) (\d+)(?= )", pages[1].partition("1 The data 2")[2])
+    assert len(listed) >= 8
+    for number, title, page in listed[:8]:
+        starts = [at for at, lines in enumerate(map(lines_of, document), 1) if f"{number} {title}" in lines]
+        assert starts == [int(page)]
+    for number, text in enumerate(pages, 1):
+        assert f"{number} / {len(pages)}" in text and "Wines" in text
+    assert re.search(r"\d Derivation", pages[-2])  # the running head
+
+
+def test_weasyprint_adds_bookmarks(themed, printed, text_of):
+    document = printed(
+        Report(pcareport.analyze(themed()), pdf_engine="weasyprint", sections=["data", "checks"])
     )
+    marks = {" ".join(mark.get_title().split()): mark.get_dest().get_index() for mark in document.get_toc()}
+    assert "2 Checks" in lines_of(document[marks["2 Checks"]])
+
+
+def test_formulas_are_set_in_their_own_fonts(report, themed, printed):
+    document = printed(report(pcareport.analyze(themed()), sections=["derivation"]))
+    assert any("STIXGeneral" in font for font in fonts_of(document[0]))
+    assert [font for page in document for font in fonts_of(page) if not re.search(BUNDLED, font)] == []
+
+
+def test_no_heading_or_caption_is_left_at_the_foot_of_a_page(report, themed, printed, tmp_path):
+    (tmp_path / "analysis").mkdir()
+    rows = "<tr><td>cell</td></tr>" * 30
+    table = f'<div class="table"><p class="caption">Caption</p><table class="grid">{rows}</table></div>'
+    (tmp_path / "analysis/checks.html").write_text(
+        "".join(
+            f'<div style="break-before:page;height:{height}pt"></div><h3>Heading</h3>{following}'
+            for height in range(640, 740, 12)
+            for following in (table, '<figure style="height:60pt">cell</figure>')
+        )
+    )
+    for page in printed(report(pcareport.analyze(themed()), templates=tmp_path, sections=["checks"])):
+        assert "cell" in lines_of(page) or not {"Heading", "Caption"} & set(lines_of(page))
 
 
 @pytest.mark.parametrize(
@@ -79,50 +128,35 @@ def test_the_usual_report_is_small_repeatable_and_navigable(root, printed, text_
         ("underscore-legend.csv", ["_control", "treated"]),
     ],
 )
-def test_names_are_drawn_literally_in_the_bundled_fonts(fixtures, printed, text_of, name, texts):
-    document = printed(Report(pcareport.analyze(fixtures / "hard-data" / name), sections=["rows"]))
+def test_names_are_drawn_literally_in_the_bundled_fonts(report, fixtures, printed, text_of, name, texts):
+    document = printed(report(pcareport.analyze(fixtures / "hard-data" / name), sections=["rows"]))
     plots = text_of(document[0]).partition("Table 1")[0]
     assert [text for text in texts if text not in plots] == []
-    drawn = document[0].get_objects([pypdfium2.raw.FPDF_PAGEOBJ_TEXT])
-    assert all("pca-" in text.get_font().get_base_name() for text in drawn)
+    assert [font for font in fonts_of(document[0]) if not re.search(BUNDLED, font)] == []
 
 
-def test_characters_that_no_font_has_are_named(themed):
+def test_characters_that_no_font_has_are_named(report, themed):
     with pytest.warns(FontWarning, match="\U00013c00.*--font"):
-        Report(pcareport.analyze(themed()), title="\U00013c00", sections=["checks"]).to_pdf()
+        report(pcareport.analyze(themed()), title="\U00013c00", sections=["checks"]).to_pdf()
 
 
-def test_a_given_font_supplies_what_the_bundled_ones_lack(themed, printed):
+def test_a_given_font_supplies_what_the_bundled_ones_lack(report, themed, printed):
     fonts = [MATPLOTLIB_FONTS / "STIXGeneral.ttf"]
-    page = printed(Report(pcareport.analyze(themed()), title="⫷", fonts=fonts, sections=["checks"]))[0]
-    assert any(
-        "pca-extra" in text.get_font().get_base_name()
-        for text in page.get_objects([pypdfium2.raw.FPDF_PAGEOBJ_TEXT])
-    )
+    page = printed(report(pcareport.analyze(themed()), title="⫷", fonts=fonts, sections=["checks"]))[0]
+    assert any(re.search("pca-extra|STIXGeneral-Regular", font) for font in fonts_of(page))
 
 
 @pytest.mark.parametrize(("paper", "size"), [("letter", (612, 792)), ("A3", (842, 1191))])
-def test_paper_size_and_sections(themed, printed, paper, size):
-    (page,) = printed(Report(pcareport.analyze(themed()), paper=paper, sections=["summary"]))
+def test_paper_size_and_sections(report, themed, printed, paper, size):
+    (page,) = printed(report(pcareport.analyze(themed()), paper=paper, sections=["summary"]))
     assert page.get_size() == pytest.approx(size, abs=1)
 
 
-def test_a_template_cannot_pull_in_a_file_unasked(themed, tmp_path):
-    (tmp_path / "secret.txt").write_text("secret")
-    (tmp_path / "masthead.html").write_text(
-        f'<link rel="attachment" href="{(tmp_path / "secret.txt").as_uri()}">'
-    )
+@pytest.mark.parametrize(
+    "markup", ['<img src="{}">', '<link rel="stylesheet" href="{}">', '<p style="background:url({})">x</p>']
+)
+def test_a_template_cannot_pull_in_a_file_unasked(report, themed, tmp_path, markup):
+    (tmp_path / "secret.css").write_text("p::after { content: 'secret' }")
+    (tmp_path / "masthead.html").write_text(markup.format((tmp_path / "secret.css").as_uri()))
     with pytest.raises(OptionError, match="a report opens none"):
-        Report(pcareport.analyze(themed()), templates=tmp_path, sections=["checks"]).to_pdf()
-
-
-def test_without_pango_the_error_gives_the_command_and_mail_still_works(themed, tmp_path, monkeypatch):
-    (tmp_path / "weasyprint.py").write_text("raise OSError('cannot load library libpango-1.0-0')")
-    monkeypatch.syspath_prepend(tmp_path)
-    monkeypatch.delitem(sys.modules, "weasyprint", raising=False)
-    report = Report(pcareport.analyze(themed()), title="t")
-    with pytest.raises(NoPdfEngine, match=r"needs the Pango library.*pango"):
-        report.write(tmp_path / "t.pdf")
-    assert not (tmp_path / "t.pdf").exists()
-    with pytest.warns(UserWarning, match="attached as HTML"):
-        assert [part.get_filename() for part in report.to_email().iter_attachments()] == ["t.html"]
+        report(pcareport.analyze(themed()), templates=tmp_path, sections=["checks"]).to_pdf()

@@ -1,0 +1,1 @@
+"""Printing a page, with either of two engines."""

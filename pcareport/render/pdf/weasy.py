@@ -1,0 +1,56 @@
+"""WeasyPrint, the default engine."""
+
+import logging
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Any
+
+import weasyprint
+
+from pcareport.render.pdf.engines import FetchRefused
+
+if TYPE_CHECKING:
+    from pcareport.render.page import Page
+
+POINTS_PER_PIXEL = 0.75
+
+
+class WeasyPrinter:
+    def end_of_summary(self, html: str) -> float | None:
+        with _fetching_nothing() as fetcher:
+            end = (
+                weasyprint.HTML(string=html, url_fetcher=fetcher)
+                .render()
+                .pages[0]
+                .anchors.get("end-of-summary")
+            )
+        return end[1] * POINTS_PER_PIXEL if end else None
+
+    def write(self, html: str, page: "Page", lacking: set[str]) -> tuple[bytes, set[str]]:
+        with _fetching_nothing() as fetcher, _logged() as messages:
+            document = weasyprint.HTML(string=html, url_fetcher=fetcher).render()
+            # The embedded fonts are subsets already; one from the system is not.
+            pdf = document.write_pdf(zoom=page.zoom, full_fonts=not lacking)
+        return pdf, {c for c in lacking if any(".notdef" in message and c in message for message in messages)}
+
+
+@contextmanager
+def _fetching_nothing() -> Iterator[Any]:
+    try:
+        yield weasyprint.URLFetcher(allowed_protocols={"data"}, fail_on_errors=True)
+    except weasyprint.urls.FatalURLFetchingError as error:
+        raise FetchRefused(str(error)) from None
+
+
+@contextmanager
+def _logged() -> Iterator[list[str]]:
+    """Only WeasyPrint knows whether a system font stood in, and it tells only its logger."""
+    messages: list[str] = []
+    listener = logging.Handler()
+    listener.emit = lambda record: messages.append(record.getMessage())  # type: ignore[method-assign]
+    logger = logging.getLogger("weasyprint")
+    logger.addHandler(listener)
+    try:
+        yield messages
+    finally:
+        logger.removeHandler(listener)
