@@ -6,13 +6,16 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from itertools import chain
+from tempfile import TemporaryFile
 from typing import Any
 
+import numpy as np
 import polars as pl
 import xlsxwriter
 
 from pcareport.errors import OutputError
 from pcareport.notes import Note
+from pcareport.render.sheet_rows import LONGEST_TEXT, SheetRows
 from pcareport.text import digits
 from pcareport.text.translator import Translator
 
@@ -21,7 +24,6 @@ HEADER_ROW, FIRST_ROW = 2, 3
 MOST_ROWS, MOST_COLUMNS = 1_048_576 - FIRST_ROW, 16_384
 MOST_CHART_POINTS = 32_000
 PROSE_WIDTH = 120
-LONGEST_TEXT = 32_767
 BLUE, ORANGE, NAVY = "#0072b2", "#e69f00", "#0b3c5d"
 
 
@@ -42,8 +44,8 @@ class WrittenTable:
 class Book:
     """Rows must be written in order: each goes to disk as the next begins, which keeps memory flat."""
 
-    def __init__(self, workbook: Any, translate: Translator, title: str) -> None:
-        self.workbook, self.translate, self.title = workbook, translate, title
+    def __init__(self, workbook: Any, rows: SheetRows, translate: Translator, title: str) -> None:
+        self.workbook, self._rows, self.translate, self.title = workbook, rows, translate, title
         self._styles: dict[str, Any] = {}
 
     def style(self, **look: Any) -> Any:
@@ -95,7 +97,10 @@ class Book:
         percents: Sequence[str] = (),
         heat: bool = False,
     ) -> WrittenTable:
-        """`titles` are by column name; without them, the catalogue's are used where it has one."""
+        """`titles` are by column name; without them, the catalogue's are used where it has one.
+
+        Nothing may be written below the table.
+        """
         rest = iter([batches] if isinstance(batches, pl.DataFrame) else batches)
         first = next(rest)
         columns = first.get_columns()[:MOST_COLUMNS]
@@ -107,17 +112,15 @@ class Book:
             key, named, [_width(title, column) for title, column in zip(named, columns, strict=True)]
         )
         styles = [self.style(num_format="0.0%" if c.name in percents else _number_format(c)) for c in columns]
-        # Text goes through write_string alone, so that it can never become a formula or a link.
-        writers = [sheet.write_string if column.dtype == pl.String else sheet.write for column in columns]
+        numbers = [style._get_xf_index() for style in styles]  # XlsxWriter has no public name for it
         height = 0
-        for row in chain.from_iterable(batch.iter_rows() for batch in chain([first], rest)):
-            if height == MOST_ROWS:
+        for batch in chain([first], rest):
+            fitting = batch[: MOST_ROWS - height, :MOST_COLUMNS]
+            self._rows.add(sheet.index, FIRST_ROW + height, fitting, numbers)
+            height += fitting.height
+            if fitting.height < batch.height:
                 self.cut_short(sheet, height, len(columns))
                 break
-            for column, (write, value, style) in enumerate(zip(writers, row, styles, strict=False)):
-                if value is not None:
-                    write(FIRST_ROW + height, column, value, style)
-            height += 1
         if heat:
             scale = {
                 "type": "3_color_scale",
@@ -181,18 +184,17 @@ def to_xlsx(fill: Callable[[Book], None], translate: Translator, title: str, aut
         "use_zip64": True,
     }
     try:
-        with xlsxwriter.Workbook(stream, settings) as workbook:
-            # A fixed date keeps the file the same from run to run.
-            facts = {
-                "title": title,
-                "author": author or "",
-                "created": datetime(2000, 1, 1),
-            }
-            workbook.set_properties(facts)
-            fill(Book(workbook, translate, title))
+        with TemporaryFile() as spool:
+            rows = SheetRows(spool)
+            with xlsxwriter.Workbook(stream, settings) as workbook:
+                # A fixed date keeps the file the same from run to run.
+                workbook.set_properties(
+                    {"title": title, "author": author or "", "created": datetime(2000, 1, 1)}
+                )
+                fill(Book(workbook, rows, translate, title))
+            return rows.spliced_into(stream)
     except (OSError, xlsxwriter.exceptions.FileCreateError) as error:
         raise OutputError(f"Could not build the workbook in the temporary folder: {error}") from error
-    return stream.getvalue()
 
 
 def _number_format(column: pl.Series) -> str:
@@ -200,7 +202,8 @@ def _number_format(column: pl.Series) -> str:
         return "yyyy-mm-dd"
     if not column.dtype.is_float():
         return "#,##0" if column.dtype.is_integer() else '"●";;' if column.dtype == pl.Boolean else "General"
-    sizes = column.abs().filter(column != 0).to_numpy()
+    sizes = np.abs(column.to_numpy())
+    sizes = sizes[sizes > 0]
     if not sizes.size or 0.1 <= sizes.max() < 1000:
         return "0.000"
     if sizes.max() >= digits.PLAIN_RANGE[1] or sizes.max() < 0.1:
@@ -209,9 +212,10 @@ def _number_format(column: pl.Series) -> str:
 
 
 def _width(title: str, column: pl.Series) -> float:
-    texts = [
-        f"{cell:,.3f}" if column.dtype.is_float() else str(cell) for cell in column.head(200).drop_nulls()
-    ]
+    if column.dtype.is_float():
+        texts = [f"{end:,.3f}" for end in (column.min(), column.max()) if isinstance(end, float)]
+    else:
+        texts = [str(cell) for cell in column.head(200).drop_nulls()]
     return min(max(max(map(_length, [title, *texts])) + 3, 10), 70)
 
 

@@ -76,7 +76,8 @@ def _book(html: str, style: str = "") -> plutoprint.Book:
 
 
 def _check_fetches(book: plutoprint.Book) -> None:
-    assert isinstance(fetcher := book.custom_resource_fetcher, _Refusing)
+    fetcher = book.custom_resource_fetcher
+    assert isinstance(fetcher, _Refusing)
     if fetcher.asked:
         raise FetchRefused(fetcher.asked[0])
 
