@@ -11,6 +11,7 @@ from io import BytesIO
 from typing import IO
 from zipfile import ZIP_DEFLATED, ZipFile
 
+import numpy as np
 import polars as pl
 from xlsxwriter.utility import xl_rowcol_to_cell
 
@@ -38,18 +39,27 @@ class SheetRows:
 
     def add(self, sheet: int, row: int, batch: pl.DataFrame, styles: Sequence[int]) -> None:
         """`sheet` and the first `row` count from 0. The rows go below all of XlsxWriter's."""
-        batch = pl.DataFrame([column.alias(str(index)) for index, column in enumerate(batch)])
-        cells = [
-            _cell(pl.col(name), kind, style).fill_null("<c/>")
-            for (name, kind), style in zip(batch.schema.items(), styles, strict=True)
-        ]
-        for piece in batch.iter_slices(max(CELLS_AT_ONCE // batch.width, 1)):
-            part = self._parts.setdefault(f"xl/worksheets/sheet{sheet + 1}.xml", _Part(self._spool.tell()))
-            opening = pl.format('<row r="{}">', pl.int_range(pl.len()) + row + 1)
-            rows = piece.select(pl.concat_str(opening, *cells, pl.lit("</row>")).str.join())
-            self._spool.write(rows.item().encode())
-            row += piece.height
-            part.end, part.last_cell = self._spool.tell(), xl_rowcol_to_cell(row - 1, batch.width - 1)
+        if batch.is_empty():
+            return
+        fields = [pl.lit('<row r="'), pl.int_range(row + 1, row + batch.height + 1), pl.lit('">')]
+        for column, style in zip(batch, styles, strict=True):
+            fields += _cell(column, style)
+        table = pl.select(field.alias(str(index)) for index, field in enumerate(fields))
+        part = self._parts.setdefault(f"xl/worksheets/sheet{sheet + 1}.xml", _Part(self._spool.tell()))
+        for piece in table.iter_slices(max(CELLS_AT_ONCE // batch.width, 1)):
+            # The CSV writer joins fields several times faster than concat_str. Its separator is dropped.
+            piece.write_csv(
+                rows := BytesIO(),
+                include_header=False,
+                separator="\0",
+                line_terminator="</row>",
+                quote_style="never",
+            )
+            self._spool.write(rows.getvalue().replace(b"\0", b""))
+        part.end, part.last_cell = (
+            self._spool.tell(),
+            xl_rowcol_to_cell(row + batch.height - 1, batch.width - 1),
+        )
 
     def spliced_into(self, workbook: IO[bytes]) -> bytes:
         stream = BytesIO()
@@ -74,8 +84,15 @@ class SheetRows:
         entry.write(closing + tail)
 
 
-def _cell(value: pl.Expr, kind: pl.DataType, style: int) -> pl.Expr:
-    """Null for a blank. A cell names no address, so it follows the one before."""
+def _cell(column: pl.Series, style: int) -> list[pl.Expr]:
+    """The fields that make a column's cells. A cell names no address, so it follows the one before."""
+    if column.dtype.is_float() and np.isfinite(column.to_numpy()).all():
+        return [pl.lit(f'<c s="{style}"><v>'), pl.lit(column), pl.lit("</v></c>")]
+    return [_markup(pl.lit(column), column.dtype, style).fill_null("<c/>")]
+
+
+def _markup(value: pl.Expr, kind: pl.DataType, style: int) -> pl.Expr:
+    """Null for a blank."""
     if kind.is_numeric():
         finite = pl.when(value.is_finite()).then(value) if kind.is_float() else value
         return pl.format(f'<c s="{style}"><v>{{}}</v></c>', finite)
@@ -87,5 +104,5 @@ def _cell(value: pl.Expr, kind: pl.DataType, style: int) -> pl.Expr:
     as_text = pl.format(markup, text.str.replace_many(_ESCAPES))
     if kind == pl.Date:
         day = value.cast(pl.Int32) + UNIX_EPOCH
-        return pl.when(day >= MARCH_1900).then(_cell(day, pl.Int32(), style)).otherwise(as_text)
+        return pl.when(day >= MARCH_1900).then(_markup(day, pl.Int32(), style)).otherwise(as_text)
     return as_text
