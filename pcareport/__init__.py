@@ -6,12 +6,14 @@ from typing import TYPE_CHECKING, Any
 from pcareport.errors import DataError, DeliveryError, OptionError, OutputError, PcaReportError
 
 if TYPE_CHECKING:
+    from pcareport import plot
     from pcareport.analysis import Analysis, analyze
     from pcareport.comparison import Comparison, compare
     from pcareport.data.sources import read
     from pcareport.model.fit import fit
     from pcareport.model.model import Model
     from pcareport.render.report import Report
+    from pcareport.transformer import Transformer
 
 __all__ = [
     "Analysis",
@@ -23,9 +25,11 @@ __all__ = [
     "OutputError",
     "PcaReportError",
     "Report",
+    "Transformer",
     "analyze",
     "compare",
     "fit",
+    "plot",
     "read",
 ]
 
@@ -39,10 +43,13 @@ _HOMES = {
     "fit": "model.fit",
     "Model": "model.model",
     "Report": "render.report",
+    "Transformer": "transformer",
 }
 
 
 def __getattr__(name: str) -> Any:
+    if name == "plot":
+        return import_module("pcareport.plot")
     if name not in _HOMES:
         raise AttributeError(f"module 'pcareport' has no attribute {name!r}")
     return getattr(import_module(f"pcareport.{_HOMES[name]}"), name)

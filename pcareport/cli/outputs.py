@@ -27,6 +27,12 @@ output_option = click.option(
     multiple=True,
     help="A .pdf, .html, .xlsx, .json or .eml to write. Repeatable. By default, a PDF named after the data.",
 )
+figures_option = click.option(
+    "--figures",
+    type=click.Path(path_type=Path, file_okay=False),
+    metavar="FOLDER",
+    help="Also write every figure there, as PNG and SVG for slides.",
+)
 email_option = click.option(
     "--email", type=FILE, help="Also send the report, by the [email] table of this job file."
 )
@@ -68,7 +74,14 @@ def check_outputs(
         check_suffix(scores, SCORE_SUFFIXES)
 
 
-def publish(made: "Report", outputs: Sequence[Path], send: "Callable[[Report], None] | None") -> None:
+def publish(
+    made: "Report",
+    outputs: Sequence[Path],
+    send: "Callable[[Report], None] | None",
+    figures: Path | None = None,
+) -> None:
+    if figures:
+        click.echo(f"Wrote {len(made.write_figures(figures)) // 2} figures to {figures}", err=True)
     # The PDF comes late, so that a machine without Pango still gets the rest.
     for path in sorted(outputs, key=lambda path: REPORT_SUFFIXES.index(path.suffix.lower())):
         wrote(made.write(path))

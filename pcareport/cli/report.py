@@ -10,6 +10,7 @@ from pcareport.cli.outputs import (
     check_outputs,
     default_output,
     email_option,
+    figures_option,
     open_input,
     output_option,
     publish,
@@ -24,6 +25,7 @@ from pcareport.options import Options, ReportOptions, build
 @output_option
 @click.option("--scores", type=FILE, help="A .csv or .parquet for every row's scores.")
 @click.option("--save-model", type=FILE, help="A file for the model, to score new rows with later.")
+@figures_option
 @email_option
 @flags(Options, ReportOptions)
 def report(
@@ -31,6 +33,7 @@ def report(
     outputs: tuple[Path, ...],
     scores: Path | None,
     save_model: Path | None,
+    figures: Path | None,
     email: Path | None,
     **given: Any,
 ) -> None:
@@ -57,4 +60,4 @@ def report(
 
         write_scores(analysis.score_batches(), scores)
         wrote(scores)
-    publish(made, outputs, send)
+    publish(made, outputs, send, figures)

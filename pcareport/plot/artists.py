@@ -27,9 +27,11 @@ class FontFiles(FontProperties):
         return dict(self.files).get(self.get_family()[0])
 
 
-def font_for(text: str, fonts: Fonts, size: float | str, first: tuple[str, ...] = ()) -> FontProperties:
+def font_for(
+    text: str, fonts: Fonts, size: float | str, first: tuple[str, ...] = (), bold: bool = False
+) -> FontProperties:
     """With the faces that this text needs, after the families `first`."""
-    paths: list[Path] = [face.path for face in fonts.faces_for(text)]
+    paths: list[Path] = [face.path for face in fonts.faces_for(text, bold)]
     font = FontFiles(family=[*first, *(path.stem for path in paths)], size=size)
     font.files = tuple((path.stem, str(path)) for path in paths)
     return font

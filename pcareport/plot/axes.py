@@ -106,7 +106,7 @@ def _place_labels(plot: Plot, ax: Axes) -> None:
         if place.leader is not None:
             start = (place.leader[1] - place.box[:2]) / extent
             look["arrowprops"] = {"arrowstyle": "-", "color": GREY, "lw": 0.4, "shrinkA": 0, "relpos": start}
-        if place.over_dots:
+        if place.covers:
             look["bbox"] = {"facecolor": WHITE, "alpha": 0.75, "linewidth": 0, "pad": 0.5}
         offset = tuple(place.box[:2] - anchor)
         _set_text(

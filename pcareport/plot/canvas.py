@@ -3,7 +3,7 @@
 layout.py sets it out for a page or a slide, and axes.py draws it on matplotlib's Axes.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
@@ -53,6 +53,7 @@ class Label:
     insist: bool = False
     align: float | None = None
     """The share of the text that lies left of its point. With None, it goes wherever there is room."""
+    bold: bool = False
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,6 +64,10 @@ class NamedRows:
     details: Sequence[str]
     entries: Indices
     """Each row's place in the legend."""
+
+
+RowSource = Callable[[], NamedRows]
+"""Only a page with a script asks for them."""
 
 
 @dataclass(eq=False)
@@ -82,7 +87,9 @@ class Plot:
     framed: bool = True
     marks: list[Mark] = field(default_factory=list)
     lettering: list[Label] = field(default_factory=list)
-    rows: tuple[NamedRows, Matrix] | None = None
+    rows: tuple[RowSource, Matrix] | None = None
+    name: str = ""
+    """For its file, where the method that makes it has no telling name."""
     companion: "Plot | None" = None
     """A second plot that shares the figure."""
 
@@ -127,10 +134,11 @@ class Plot:
         color: str = INK,
         insist: bool = False,
         align: float | None = None,
+        bold: bool = False,
     ) -> None:
         """Beside their points, in order of priority. One that has no clear place is left out."""
         pairs = zip(_pairs(points), texts, strict=True)
-        self.lettering += [Label(point, one_line(text), color, insist, align) for point, text in pairs]
+        self.lettering += [Label(point, one_line(text), color, insist, align, bold) for point, text in pairs]
 
 
 def series(index: int) -> Style:

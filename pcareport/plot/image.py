@@ -57,7 +57,7 @@ def _figure(plot: Plot, size: Span, zoom: float) -> Figure:
             figure.add_artist(Line2D(mark.points[:, 0], mark.points[:, 1], **style, **look))
     for text in scene.letterings:
         shown = plot.fonts.drawable(text.text)
-        font = font_for(shown, plot.fonts, text.size * zoom)
+        font = font_for(shown, plot.fonts, text.size * zoom, bold=text.bold)
         turn: dict[str, Any] = {"rotation": 0 if text.upright else 90, "rotation_mode": "anchor"}
         figure.text(text.x, text.y, shown, color=text.colour, font=font, transform=points, **turn)
     return figure

@@ -19,8 +19,8 @@ from pcareport.plot.canvas import (
     WHITE,
     Label,
     Mark,
-    NamedRows,
     Plot,
+    RowSource,
     Span,
     Style,
     Ticks,
@@ -46,17 +46,18 @@ class Lettering:
     size: float
     colour: str
     upright: bool = True
+    bold: bool = False
 
 
 @dataclass(frozen=True)
 class Targets:
     """What a reader can point at."""
 
-    rows: NamedRows
+    rows: RowSource
     points: Matrix
     frame: Vector
-    legend: list[tuple[Vector, str]]
-    """Each entry's box and colour."""
+    legend: list[tuple[Vector, str, str]]
+    """Each entry's box, colour and name."""
 
 
 @dataclass
@@ -93,7 +94,7 @@ class _Panel:
     def __init__(self, plot: Plot, scene: Scene, origin: Span, size: Span) -> None:
         self.plot, self.scene, self.fonts = plot, scene, plot.fonts
         self.origin, self.size = np.array(origin), size
-        self.legend: list[tuple[Vector, str]] = []
+        self.legend: list[tuple[Vector, str, str]] = []
         x_title = self.fonts.wrapped(plot.titles[0], TEXT, size[0] - 45, 2).splitlines()
         y_title = self.fonts.wrapped(plot.titles[1], TEXT, size[1] - 50, 2).splitlines()
         y_ticks = self._ticks(1, plot.spans[1], size[1])
@@ -137,13 +138,15 @@ class _Panel:
     def _line(self, points: ArrayLike, **style: object) -> None:
         self.scene.marks.append(Mark("line", np.asarray(points, float).reshape(-1, 2), style))
 
-    def _write(self, text: str, x: float, y: float, colour: str, align: float = 0) -> None:
+    def _write(
+        self, text: str, x: float, y: float, colour: str, align: float = 0, bold: bool = False
+    ) -> None:
         """Its lines are centred on the height `y`."""
         lines = text.splitlines()
         for index, line in enumerate(lines):
             rise = ((len(lines) - 1) / 2 - index) * SMALL * LEADING - 0.34 * SMALL
-            start = x - align * self.fonts.width(line, SMALL)
-            self.scene.letterings.append(Lettering(line, start, y + rise, SMALL, colour))
+            start = x - align * self.fonts.width(line, SMALL, bold)
+            self.scene.letterings.append(Lettering(line, start, y + rise, SMALL, colour, bold=bold))
 
     def _label(self, label: Label, placer: Placer) -> None:
         anchor = self._place(label.point)[0]
@@ -155,17 +158,17 @@ class _Panel:
             return
         text = self.fonts.wrapped(label.text, SMALL, min(LONGEST_LABEL, self.room[0] * 0.45), LABEL_LINES)
         lines = text.split("\n")
-        size = max(self.fonts.width(line, SMALL) for line in lines), len(lines) * SMALL * LEADING
+        size = max(self.fonts.width(line, SMALL, label.bold) for line in lines), len(lines) * SMALL * LEADING
         if not text or (place := placer.place(anchor, size, label.insist)) is None:
             return
         left, bottom, right, top = place.box
-        if place.over_dots:
+        if place.covers:
             outline = np.array([(left - 1, bottom), (right + 1, bottom), (right + 1, top), (left - 1, top)])
             self.scene.marks.append(Mark("area", outline, {"color": WHITE, "alpha": 0.78}))
         if place.leader is not None:
             self._line(place.leader, color=GREY, linewidth=0.35)
         align = float(right <= anchor[0])
-        self._write(text, right if align else left, (bottom + top) / 2, label.colour, align)
+        self._write(text, right if align else left, (bottom + top) / 2, label.colour, align, label.bold)
 
     def _frame(self, x_title: list[str], y_title: list[str]) -> None:
         (left, bottom), (right, top) = self.corner, self.corner + self.room
@@ -211,7 +214,7 @@ class _Panel:
                 self.scene.marks.append(Mark("points", centre, {"markersize": 4.5} | style))
             if style:
                 box = np.array([x - 2, y - LINE / 2, x + length + 2, y + LINE / 2])
-                self.legend.append((box, style.get("color", INK)))
+                self.legend.append((box, style.get("color", INK), text))
             self._write(shown, x + key, y, INK if style else GREY)
             x += length + (10 if style else 6)
         return LINE * lines

@@ -16,7 +16,7 @@ _ANGLES = np.arange(16) * np.pi / 8
 _DIRECTIONS = np.column_stack([np.cos(_ANGLES), np.sin(_ANGLES)])
 _NEAR, _FAR = (3.5, 9.0), (15.0, 22.0, 30.0, 40.0, 52.0, 66.0)
 # What a place costs, in points of distance from the anchor.
-COVERED_DOT, MOST_COVERED, CROSSED_STROKE, FACING_INWARD = 5, 5, 16, 2
+COVERED_DOT, MOST_COVERED, OVER_LINE, CROSSED_STROKE, FACING_INWARD = 5, 5, 7, 16, 2
 LONGEST_UNLED = 6.5
 
 
@@ -25,7 +25,8 @@ class Place:
     box: Vector
     leader: Matrix | None
     """A line from the anchor, if the label stands off."""
-    over_dots: bool
+    covers: bool
+    """Whether it lies over dots or a faint line, and so needs a backing."""
 
 
 class Placer:
@@ -33,20 +34,19 @@ class Placer:
 
     def __init__(self, bounds: Vector, marks: Iterable[Mark]) -> None:
         self.bounds = bounds
-        dots, strokes = [np.empty((0, 2))], [np.empty((0, 4))]
-        for mark in (mark for mark in marks if mark.avoid):
-            if mark.kind == "arrows":
+        dots, strokes, faint = [np.empty((0, 2))], [np.empty((0, 4))], [np.empty((0, 4))]
+        for mark in marks:
+            if mark.kind == "line":
+                (strokes if mark.avoid else faint).append(np.hstack([mark.points[:-1], mark.points[1:]]))
+            elif mark.avoid and mark.kind == "arrows":
                 strokes.append(mark.points.reshape(-1, 4))
                 dots.append(mark.points[1::2])
-            elif mark.kind == "line":
-                strokes.append(np.hstack([mark.points[:-1], mark.points[1:]]))
-            else:
+            elif mark.avoid:
                 dots.append(mark.points)
-        self.dots, self.strokes = (np.vstack(parts) for parts in (dots, strokes))
+        self.dots, self.strokes, self.faint = (_finite(np.vstack(parts)) for parts in (dots, strokes, faint))
         # Of a crowd, one dot to a patch of the plot stands for all of them.
         if len(self.dots) > MOST_VECTOR_POINTS:
             self.dots = np.unique((self.dots / 3).round() @ [1, 1j]).view(float).reshape(-1, 2) * 3
-        self.strokes = self.strokes[np.isfinite(self.strokes).all(axis=1)]
         self.boxes: Matrix = np.empty((0, 4))
 
     def place(self, anchor: Vector, size: tuple[float, float], insist: bool) -> Place | None:
@@ -73,11 +73,13 @@ class Placer:
         )
         if not free.any():
             return None
+        struck = crossing(boxes, self.faint).sum(axis=1) > 0
         # Lean away from the middle, where a cloud or a bundle of arrows is thickest.
         outward = anchor - self.bounds.reshape(2, 2).mean(axis=0)
         costs = (
             radii
             + COVERED_DOT * np.minimum(covered, MOST_COVERED)
+            + OVER_LINE * struck
             + CROSSED_STROKE * _meeting(leaders, self.strokes).sum(axis=1)
             - FACING_INWARD * directions @ outward / (np.hypot(*outward) or 1)
         )
@@ -87,7 +89,7 @@ class Placer:
         self.boxes = np.vstack([self.boxes, boxes[best]])
         if led:
             self.strokes = np.vstack([self.strokes, leaders[best]])
-        return Place(boxes[best], leader if led else None, bool(covered[best]))
+        return Place(boxes[best], leader if led else None, bool(covered[best] or struck[best]))
 
 
 def inside(boxes: Matrix, bounds: Vector) -> NDArray[np.bool_]:
@@ -118,6 +120,10 @@ def _meeting(strokes: Matrix, others: Matrix) -> NDArray[np.bool_]:
     first = ((c - a) * np.conj(b - a)).imag * ((d - a) * np.conj(b - a)).imag
     second = ((a - c) * np.conj(d - c)).imag * ((b - c) * np.conj(d - c)).imag
     return np.asarray((first < -1e-6) & (second < -1e-6))
+
+
+def _finite(rows: Matrix) -> Matrix:
+    return np.asarray(rows[np.isfinite(rows).all(axis=1)])
 
 
 def _grown(boxes: Matrix, x: float, y: float) -> Matrix:

@@ -2,22 +2,22 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 from markupsafe import Markup
 
 from pcareport.plot.canvas import FULL
+from pcareport.stats.arrays import Vector
 from pcareport.text import digits
 from pcareport.text.fonts import Fonts
 from pcareport.text.translator import clip
 
 SIZE = 7.8
 PADDING, INDENT = 9.0, 5.0
-NARROWEST_TEXT, WIDEST_TEXT = 72.0, 260.0
+NARROWEST_TEXT, WIDEST_TEXT = 88.0, 300.0
 # A table of few columns stays narrow, so that the eye can follow a row.
 USUAL_SLACK = 44.0
-LONGEST_CELL = 70
 HEAT_STEPS = 5
 
 
@@ -56,9 +56,7 @@ class Grid:
 
 
 def texts(title: str, values: Iterable[object]) -> Column:
-    return Column(
-        title, [digits.ABSENT if value is None else clip(value, LONGEST_CELL) for value in values], "text"
-    )
+    return Column(title, [digits.ABSENT if value is None else clip(value) for value in values], "text")
 
 
 def numbers(title: str, values: Iterable[float | None], decimals: int = 3, band: str = "") -> Column:
@@ -70,6 +68,16 @@ def scaled(title: str, values: Iterable[float | None], scale: float, band: str =
     return Column(title, [digits.to_scale(value, scale) for value in values], band=band)
 
 
+def measured(title: str, values: Sequence[float | None]) -> Column:
+    """With the decimals that the values were given in, up to four digits of the middling one."""
+    known = [value for value in values if value is not None]
+    if not known or not digits.PLAIN_RANGE[0] <= max(map(abs, known)) < digits.PLAIN_RANGE[1]:
+        return Column(title, [digits.significant(value, 3) if value != 0 else "0" for value in values])
+    most = max(3 - digits.magnitude(float(np.median([abs(value) for value in known if value]))), 0)
+    enough = (places for places in range(most) if np.allclose(np.round(known, places), known, 1e-9, 0))
+    return numbers(title, values, next(enough, most))
+
+
 def heat(title: str, values: Iterable[float | None], decimals: int = 2, band: str = "") -> Column:
     """Correlations, tinted by their sign and size."""
     listed = list(values)
@@ -79,14 +87,20 @@ def heat(title: str, values: Iterable[float | None], decimals: int = 2, band: st
     )
 
 
+def fits(fonts: Fonts, columns: Sequence[Column], room: float = FULL) -> bool:
+    """Without smaller type."""
+    return bool(_least(columns, np.array([_wanted(fonts, column) for column in columns])).sum() <= room)
+
+
 def lay_out(
     fonts: Fonts, columns: Sequence[Column], row_classes: Sequence[str] = (), room: float = FULL
 ) -> Grid:
     is_text = np.array([column.kind == "text" for column in columns])
     wanted = np.array([_wanted(fonts, column) for column in columns])
-    least = np.where(is_text, np.minimum(wanted, NARROWEST_TEXT), wanted)
+    least = _least(columns, wanted)
     # Figures read best in columns of one width.
-    even = np.where(is_text, wanted, np.maximum(wanted, np.quantile(wanted[~is_text], 0.75, method="lower")))
+    usual = 0 if is_text.all() else np.quantile(wanted[~is_text], 0.75, method="lower")
+    even = np.where(is_text, wanted, np.maximum(wanted, usual))
     if wanted.sum() <= room:
         wanted = even if even.sum() <= room else wanted
         takers = np.where(is_text, 0.5, 1)
@@ -95,19 +109,13 @@ def lay_out(
     else:
         give = wanted - least
         widths = least + give * max(room - least.sum(), 0) / max(give.sum(), 1)
-    columns = [_within(fonts, column, width) for column, width in zip(columns, widths, strict=True)]
     size = SIZE * min(1, room / widths.sum())
     percents = (100 * widths / widths.sum()).round(2).tolist()
     return Grid(columns, percents, round(min(widths.sum(), room)), round(size, 1), row_classes)
 
 
-def _within(fonts: Fonts, column: Column, width: float) -> Column:
-    """Users' names are cut to two lines, or a table of long ones would fill pages."""
-    if column.kind != "text":
-        return column
-    room = 1.7 * (width - PADDING)
-    cells = [cell if isinstance(cell, Markup) else fonts.fitted(cell, SIZE, room) for cell in column.cells]
-    return replace(column, cells=cells)
+def _least(columns: Sequence[Column], wanted: Vector) -> Vector:
+    return np.where([column.kind == "text" for column in columns], np.minimum(wanted, NARROWEST_TEXT), wanted)
 
 
 def _wanted(fonts: Fonts, column: Column) -> float:

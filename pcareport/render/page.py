@@ -12,6 +12,7 @@ from pcareport.plot.canvas import FULL, HALF, Plot
 from pcareport.plot.drawing import Drawing, as_drawing
 from pcareport.render.content import Content
 from pcareport.render.formulas import formula_for, sources
+from pcareport.render.script import ScriptData, digest
 from pcareport.text.fonts import SYMBOLS, Face
 
 # Width and height in points, and the zoom. Other A and B sizes are the A4 page, enlarged or reduced.
@@ -35,6 +36,8 @@ class Page:
 
     half, full = HALF, FULL
     mailed = None
+    slides = False
+    """Whether the page is filled only for its figures."""
     foot = 54.0
     """The bottom margin, in points."""
 
@@ -46,6 +49,7 @@ class Page:
         self.sections = content.sections
         self.width, self.height, self.zoom = PAPERS[content.options.paper]
         self.equations: dict[str, int] = {}
+        self.script = ScriptData()
         self._counts: Counter[str] = Counter()
         self._glyphs: defaultdict[Face, set[str]] = defaultdict(set)
         self._drawings: dict[tuple[Any, ...], Drawing] = {}
@@ -55,7 +59,7 @@ class Page:
         return self._counts[kind]
 
     def draw(self, plot: Callable[..., Plot], *arguments: Any) -> Drawing:
-        if (key := (plot.__name__, *arguments)) not in self._drawings:
+        if (key := (plot.__qualname__, *arguments)) not in self._drawings:
             self._drawings[key] = as_drawing(plot(*arguments))
         return self._drawings[key]
 
@@ -82,4 +86,7 @@ class Page:
 
     def html(self) -> str:
         body = self.body()
-        return self.content.fill("page.html", body=body, styles=self.styles(body))
+        script = self.content.fill("points.js") if self.script.sources else ""
+        return self.content.fill(
+            "page.html", body=body, styles=self.styles(body), script=Markup(script), digest=digest(script)
+        )

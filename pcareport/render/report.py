@@ -40,7 +40,7 @@ class Report:
 
     def _repr_html_(self) -> str:
         # In a frame, so that the report's styles and the notebook's leave each other alone.
-        frame = 'sandbox="" style="width:100%;height:80vh;min-height:600px;border:0"'
+        frame = 'sandbox="allow-scripts" style="width:100%;height:80vh;min-height:600px;border:0"'
         page = self.to_html().replace("<head>", '<head><base href="about:srcdoc">', 1)
         return f'<iframe title="{escape(self.title)}" {frame} srcdoc="{escape(page)}"></iframe>'
 
@@ -115,6 +115,21 @@ class Report:
         check_target(target, self._content.inputs)
         write_bytes(target, makers[suffix]())
         return target
+
+    def write_figures(self, folder: str | os.PathLike[str]) -> list[Path]:
+        """Write every figure into `folder` as PNG and SVG, sized for a 16:9 slide, and return the paths.
+
+        Example:
+            pcareport.Report(analysis, lang="ja").write_figures("figures")
+        """
+        from pcareport.render.figures import figure_files
+
+        files = {Path(folder, name): file for name, file in figure_files(self._content).items()}
+        for path in files:
+            check_target(path, self._content.inputs)
+        for path, file in files.items():
+            write_bytes(path, file)
+        return list(files)
 
     @cached_property
     def _pdf(self) -> bytes:

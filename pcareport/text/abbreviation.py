@@ -1,10 +1,11 @@
 """Short forms of long names, such as a survey's questions. None is ever cut in the middle."""
 
 import re
+from bisect import bisect_left
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from itertools import takewhile
+from itertools import accumulate, takewhile
 
 from pcareport.text.lines import LONGEST_NAME, clip, length
 
@@ -80,6 +81,10 @@ def _without_stems(names: Sequence[str]) -> dict[str, str]:
 def _differences(texts: list[list[str]]) -> list[str]:
     opening = _shared(texts)
     ending = _shared([words[opening:][::-1] for words in texts])
+    # A bare number would not read as a name, so it keeps the words just before it.
+    if all("".join(words[opening : len(words) - ending]).strip(_TRIMMED).isdecimal() for words in texts):
+        kept = list(accumulate(map(length, reversed(texts[0][:opening]))))
+        opening = max(opening - bisect_left(kept, SHORTEST_SHARED) - 1, 0)
     return ["".join(words[opening : len(words) - ending]).strip(_TRIMMED) for words in texts]
 
 

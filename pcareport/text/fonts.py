@@ -89,7 +89,9 @@ class Fonts:
     def bold_families(self) -> str:
         return self.families.replace(JAPANESE.family, f"{JAPANESE_BOLD.family}, {JAPANESE.family}")
 
-    def width(self, text: str, size: float) -> float:
+    def width(self, text: str, size: float, bold: bool = False) -> float:
+        if bold:
+            return size * sum(LATIN_BOLD.advance(character) or self._find(character)[1] for character in text)
         return size * sum(self._find(character)[1] for character in text)
 
     def fitted(self, text: str, size: float, room: float) -> str:
@@ -99,9 +101,9 @@ class Fonts:
     def wrapped(self, text: str, size: float, room: float, lines: int) -> str:
         return "\n".join(wrap(one_line(text), lambda part: self.width(part, size), room, lines))
 
-    def faces_for(self, text: str) -> list[Face]:
+    def faces_for(self, text: str, bold: bool = False) -> list[Face]:
         needed = {self._find(character)[0] for character in text}
-        return [face for face in self.faces if face in needed or face == LATIN]
+        return [LATIN_BOLD] * bold + [face for face in self.faces if face in needed or face == LATIN]
 
     def drawable(self, text: str) -> str:
         """With a box for each character that no face has."""

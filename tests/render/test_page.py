@@ -43,9 +43,9 @@ def test_users_text_stays_text(themed, lang):
     )
     analysis = pcareport.analyze(table, names=HOSTILE[:1], group="<u>")
     page = Parsed(Report(analysis, lang=lang, title=HOSTILE[4], author=HOSTILE[1]).to_html())
-    assert not {"script", "img", "i", "u", "link"} & {tag for tag, _ in page.tags}
+    assert not {"img", "i", "u", "link"} & {tag for tag, _ in page.tags}
     assert all(name in page.text for name in HOSTILE)
-    assert [tag for tag, _ in page.tags].count("style") == 1
+    assert [tag for tag, _ in page.tags].count("style") == [tag for tag, _ in page.tags].count("script") == 1
 
 
 def test_the_page_is_one_offline_file_with_text_alternatives(root):

@@ -41,6 +41,10 @@ class AnalysisContent(Content):
         return self.analysis.variables
 
     @property
+    def levels(self) -> tuple[str, ...]:
+        return self.analysis.groups.levels if self.analysis.groups else ()
+
+    @property
     def inputs(self) -> tuple[Path, ...]:
         return self.analysis.table.paths
 
@@ -59,13 +63,11 @@ class AnalysisContent(Content):
     @cached_property
     def visuals(self) -> Mapping[str, Any]:
         from pcareport.plot.analysis import AnalysisPlots
-        from pcareport.render.analysis.equations import equations
         from pcareport.render.analysis.tables import AnalysisTables
 
         return {
             "plots": AnalysisPlots(self.analysis, self.findings, self.translate.plain, self.fonts),
             "tables": AnalysisTables(self.analysis, self.translate, self.fonts),
-            "equations": equations(self.analysis, self.translate),
             "worked": work_example(self.analysis, ENTRIES_WORKED),
         }
 
@@ -73,7 +75,7 @@ class AnalysisContent(Content):
         return section != "groups" or self.analysis.groups is not None
 
     def key_plot(self) -> "Plot":
-        plot: Plot = self.visuals["plots"].key(400, 260)
+        plot: Plot = self.visuals["plots"].key(440, 270)
         return plot
 
     def as_json(self) -> dict[str, Any]:

@@ -1,4 +1,4 @@
-"""A component's equation, written out with the user's variables."""
+"""Each component as a weighted sum of the user's variables."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -6,62 +6,42 @@ from dataclasses import dataclass
 import numpy as np
 
 from pcareport.analysis import Analysis
-from pcareport.stats.arrays import Indices
 from pcareport.text import digits
-from pcareport.text.translator import Translator
+from pcareport.text.lines import length
 
-MOST_TERMS = 14
-LEADING_TERMS = 8
 MOST_EQUATIONS = 6
-
-
-@dataclass(frozen=True)
-class Term:
-    sign: str
-    size: str
-    name: str = ""
+# In letters, with ten for each coefficient: one line, or a little over.
+LONGEST_WRITTEN = 110
 
 
 @dataclass(frozen=True)
 class Equation:
     key: str
-    analysed: Sequence[Term]
-    original: Sequence[Term]
-    intercept: Term
-    cut_short: bool
+    analysed: Sequence[str]
+    original: Sequence[str]
+    """A coefficient for each variable, as text."""
+    intercept: str
 
 
-def equations(analysis: Analysis, translate: Translator) -> list[Equation]:
-    pca, in_units = analysis.model.pca, analysis.equations
+def equations(analysis: Analysis) -> list[Equation]:
+    model, pca = analysis.model, analysis.model.pca
+    weights = pca.vectors[:, : model.k]  # SHIM
+    keys = [f"PC{m + 1}" for m in range(model.k)]  # SHIM
+    spreads = np.sqrt(pca.values)  # SHIM
+    slopes = np.where(np.abs(weights) < 1e-13 * np.abs(weights).max(axis=0), 0, weights / pca.scale[:, None])
     # Far from zero, the terms all but cancel the intercept, and four digits would leave nothing.
     places = min(3 + max(digits.magnitude(float(np.abs(pca.mean / pca.sd).max())), 1), 15)
-    written = []
-    for m in range(min(analysis.model.k, MOST_EQUATIONS)):
-        key, weights = f"PC{m + 1}", pca.vectors[:, m]
-        cut_short = pca.width > MOST_TERMS
-        chosen: Indices = np.argsort(-np.abs(weights))[:LEADING_TERMS] if cut_short else np.arange(pca.width)
-        names = [translate.short_name(analysis.variables[i]) for i in chosen]
-        slopes, intercept = (
-            np.where(np.abs(weights) < 1e-13, 0, in_units[key][:-1])[chosen],
-            in_units[key][-1],
+    return [
+        Equation(
+            keys[m],
+            [digits.fixed(weight, 4) for weight in weights[:, m].tolist()],
+            [digits.significant(slope, places) for slope in slopes[:, m].tolist()],
+            digits.to_scale(float(-pca.mean @ slopes[:, m]), float(spreads[m]), 4),
         )
-        written.append(
-            Equation(
-                key,
-                [
-                    _term(digits.fixed(weight, 4), name)
-                    for weight, name in zip(weights[chosen], names, strict=True)
-                ],
-                [
-                    _term(digits.significant(slope, places), name)
-                    for slope, name in zip(slopes, names, strict=True)
-                ],
-                _term(digits.to_scale(intercept, float(np.sqrt(pca.values[m])), 4)),
-                cut_short,
-            )
-        )
-    return written
+        for m in range(min(model.k, MOST_EQUATIONS))
+    ]
 
 
-def _term(number: str, name: str = "") -> Term:
-    return Term("−" if number.startswith("−") else "+", number.removeprefix("−"), name)
+def is_short(terms: Sequence[str]) -> bool:
+    """Whether an equation in these variables is worth writing out."""
+    return sum(length(term) + 10 for term in terms) <= LONGEST_WRITTEN

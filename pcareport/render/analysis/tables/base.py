@@ -3,13 +3,12 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-import numpy as np
-
 from pcareport.analysis import Analysis
 from pcareport.analysis.rows import Rows
-from pcareport.findings.meaning import leading_variables
+from pcareport.plot.ordering import shown_variables
 from pcareport.render.grid import Column, Grid, lay_out, texts
 from pcareport.stats.arrays import Indices
+from pcareport.text.abbreviation import LONGEST_LABEL
 from pcareport.text.fonts import Fonts
 from pcareport.text.translator import Translator, clip
 
@@ -27,21 +26,29 @@ class Tables:
     fonts: Fonts
 
     def _leading(self, most: int) -> Indices:
-        if len(self.analysis.variables) <= most:
-            return np.arange(len(self.analysis.variables))
-        return leading_variables(self.analysis.model.pca.loadings(min(self.analysis.plotted, BLOCK)), most)
+        return shown_variables(self.analysis, most)
 
     @property
     def _label_title(self) -> str:
-        return clip(self.analysis.label_name or "") or self._title("row")
+        return clip(self.analysis.label_name or "", LONGEST_LABEL) or self._title("row")
 
     def _identify(self, rows: Rows) -> list[Column]:
         groups = self.analysis.groups
         label = texts(self._label_title, rows.labels)
-        return [label, texts(clip(groups.column), rows.texts["group"])] if groups else [label]
+        return (
+            [
+                label,
+                texts(
+                    clip(groups.column),
+                    (group and self.translate.short_name(group) for group in rows.texts["group"]),
+                ),
+            ]
+            if groups
+            else [label]
+        )
 
     def _name(self, variable: int) -> str:
-        return self.translate.short_name(self.analysis.variables[variable])
+        return self.translate.short_name(self.analysis.variables[variable], LONGEST_LABEL)
 
     def _title(self, key: str) -> str:
         return self.translate(f"column.{key}")

@@ -3,45 +3,59 @@
 import numpy as np
 
 from pcareport.analysis.rows import Rows
-from pcareport.model.frames import component_keys
+from pcareport.findings.meaning import drivers
+from pcareport.plot.canvas import HALF
+from pcareport.plot.ordering import loadings_of
 from pcareport.render.analysis.tables.base import Tables
-from pcareport.render.grid import Grid, numbers, scaled
-from pcareport.text import digits
+from pcareport.render.grid import Column, Grid, fits, lay_out, measured, numbers, scaled, texts
+from pcareport.stats.arrays import Indices
+from pcareport.text.lines import length
 
-MOST_RANKED = 50
+MOST_RANKED, RANKED_AT_EACH_END = 50, 6
+RANKED_COMPONENTS = 3
+ROWS_AT_EACH_END = 3
+# A longer name would make a column's title taller than its table.
+LONGEST_TITLE = 30
 
 
 class RowTables(Tables):
     def ranking(self) -> Grid:
-        analysis, scan, n = self.analysis, self.analysis.scan, self.analysis.rows_used
+        analysis, sample, n = self.analysis, self.analysis.scan.sample, self.analysis.rows_used
         if n <= MOST_RANKED:
-            rows, ranks = (
-                scan.sample[np.argsort(-analysis.project(scan.sample)[:, 0], kind="stable")],
-                np.arange(n),
-            )
+            rows, ranks = sample[np.argsort(-analysis.project(sample)[:, 0], kind="stable")], np.arange(n)
         else:
-            ends = np.arange(len(scan.highest[0]))
-            rows = Rows.joined([scan.highest[0], scan.lowest[0][ends[::-1]]])
-            ranks = np.concatenate([ends, n - 1 - ends[::-1]])
-        model, measured = analysis.model, analysis.diagnose(rows)
-        scores, k = model.score_columns(rows.values), min(model.k, 3)
+            rows, ranks = self._ends(0, RANKED_AT_EACH_END)
         columns = [numbers(self._title("rank"), ranks + 1, 0), *self._identify(rows)]
-        spread = float(np.sqrt(model.pca.values[k - 1]))
-        columns += [
-            scaled(key, scores[key], max(spread, model.pca.standardized), self._title("score"))
-            for key in component_keys(k)
-        ]
-        if model.rotation is not None:
-            columns += [
-                numbers(key, scores[key], 2, self._title("rotated")) for key in component_keys(k, "RC")
-            ]
-        columns.append(numbers(self._title("cos2"), measured["cos2_PC1"], 2, self._title("on_first")))
-        columns.append(
-            numbers(
-                self._title("contribution"),
-                measured["contribution_PC1"],
-                max(digits.magnitude(n) - 1, 1),
-                self._title("on_first"),
-            )
-        )
-        return self._grid(columns, ["gap" * bool(gap) for gap in np.diff(ranks, prepend=-1) > 1])
+        for index in range(min(analysis.model.k, RANKED_COMPONENTS)):
+            columns.append(self._scores(rows, index, f"PC{index + 1}"))  # SHIM
+        return self._grid(columns, _gaps(ranks))
+
+    def ends(self, index: int) -> Grid:
+        """The rows at both ends of a component, with their values of what drives it."""
+        analysis = self.analysis
+        rows, ranks = self._ends(index, max(min(ROWS_AT_EACH_END, analysis.rows_used // 3), 1))
+        columns = [texts(self._label_title, rows.labels), self._scores(rows, index, self._title("score"))]
+        loadings = loadings_of(analysis)[:, index]
+        leading = [i for i in drivers(loadings) if length(self._name(i)) <= LONGEST_TITLE]
+        opposed = [i for i in leading if loadings[i] * loadings[leading[0]] < 0]
+        for i in leading[:1] + (opposed or leading[1:])[:1]:
+            column = measured(self._name(i), rows.values[:, i].tolist())  # SHIM
+            if fits(self.fonts, [*columns, column], HALF):
+                columns.append(column)
+        return lay_out(self.fonts, columns, _gaps(ranks), HALF)
+
+    def _ends(self, index: int, each: int) -> tuple[Rows, Indices]:
+        """From the highest to the lowest, with their ranks from 0."""
+        scan = self.analysis.scan
+        ends = np.arange(min(each, len(scan.highest[index])))
+        rows = Rows.joined([scan.highest[index][ends], scan.lowest[index][ends[::-1]]])
+        return rows, np.concatenate([ends, self.analysis.rows_used - 1 - ends[::-1]])
+
+    def _scores(self, rows: Rows, index: int, title: str) -> Column:
+        pca = self.analysis.model.pca
+        spread = max(float(np.sqrt(pca.values[index])), pca.standardized)
+        return scaled(title, self.analysis.project(rows)[:, index], spread)
+
+
+def _gaps(ranks: Indices) -> list[str]:
+    return ["gap" * bool(gap) for gap in np.diff(ranks, prepend=-1) > 1]

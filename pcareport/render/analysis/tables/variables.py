@@ -5,33 +5,62 @@ from functools import cached_property
 import numpy as np
 
 from pcareport.model.frames import component_keys
-from pcareport.render.analysis.tables.base import BLOCK, MOST_CORRELATED, Tables
-from pcareport.render.grid import Column, Grid, heat, numbers, texts
+from pcareport.plot.ordering import by_component, is_ordered, loadings_of
+from pcareport.render.analysis.equations import Equation, equations, is_short
+from pcareport.render.analysis.tables.base import Tables
+from pcareport.render.grid import Column, Grid, fits, heat, numbers, texts
 from pcareport.stats.arrays import Indices
 from pcareport.text import digits
-from pcareport.text.translator import clip
+from pcareport.text.abbreviation import LONGEST_LABEL
+from pcareport.text.lines import clip
 
-MOST_VARIABLES = 26
-MOST_EIGENVALUES = 20
+# A table of up to WHOLE variables shows them all; of more, the leading ones.
+WHOLE, MOST_VARIABLES = 40, 25
+MOST_EIGENVALUES = 14
 MOST_COMPONENTS = 10
+MOST_NAMES, LONGEST_FULL_NAME = 80, 600
 YES = "●"
 
 
 class VariableTables(Tables):
     @cached_property
     def shown(self) -> Indices:
-        return self._leading(MOST_VARIABLES)
+        return self._leading(WHOLE if len(self.analysis.variables) <= WHOLE else MOST_VARIABLES)
 
     @property
-    def blocks(self) -> list[range]:
-        """The kept components, as many to a table as fit the page."""
-        every_variable = len(self.shown) == len(self.analysis.variables)
-        stop = min(self.analysis.model.k, MOST_COMPONENTS if every_variable else BLOCK)
-        return [range(start, min(start + BLOCK, stop)) for start in range(0, stop, BLOCK)]
+    def keys(self) -> list[str]:
+        """Of the kept components, as many as fit the page."""
+        return [f"PC{m + 1}" for m in range(min(self.analysis.model.k, MOST_COMPONENTS))]  # SHIM
+
+    @cached_property
+    def equations(self) -> list[Equation]:
+        return equations(self.analysis)
+
+    @cached_property
+    def terms(self) -> list[str]:
+        """Each variable as the equations take it."""
+        return [self.translate.short_name(name) for name in self.analysis.variables]  # SHIM
+
+    @property
+    def written(self) -> list[Equation]:
+        return self.equations if is_short(self.terms) else []
+
+    def full_names(self, variables: Indices) -> Grid | None:
+        """The legend to the names that are shortened, among those variables and the groups."""
+        analysis = self.analysis
+        names = [analysis.variables[i] for i in np.union1d(variables, self.shown)]
+        listed = self.translate.short_names.legend(
+            [*names, *(analysis.groups.levels if analysis.groups else ())]
+        )
+        if not listed:
+            return None
+        short, whole = zip(*listed[:MOST_NAMES], strict=True)
+        in_full = Column(self._title("full_name"), [clip(name, LONGEST_FULL_NAME) for name in whole], "text")
+        return self._grid([texts(self._title("short_name"), short), in_full])
 
     def summary(self) -> Grid:
         summary = self.analysis.summary[self.shown]
-        columns = [texts(self._title("variable"), summary["variable"])]
+        columns = [texts(self._title("variable"), map(self.translate.short_name, summary["variable"]))]
         spreads = summary["sd"].to_numpy()
         if spreads.max() < 10 * spreads.min():  # alike enough to share their decimals
             spreads = np.full_like(spreads, spreads.max())
@@ -42,23 +71,13 @@ class VariableTables(Tables):
             columns.append(numbers(self._title("missing"), summary["missing"], 0))
         return self._grid(columns)
 
-    def correlations(self) -> Grid:
-        among = self._leading(MOST_CORRELATED)
-        matrix = self.analysis.correlations(among)
-        names = [f"{number}\u2002{clip(self._name(i))}" for number, i in enumerate(among, 1)]
-        columns = [
-            heat(str(j + 1), [r if i >= j else None for i, r in enumerate(column)])
-            for j, column in enumerate(matrix.T)
-        ]
-        return self._grid([Column(self._title("variable"), names, "text"), *columns])
-
     def eigenvalues(self) -> Grid:
         pca, chosen, translate = self.analysis.model.pca, self.analysis.selection, self.translate
         rows = np.arange(pca.rank)
         if pca.rank > MOST_EIGENVALUES:
             # The leading ones, and both sides of each rule's cut.
             cuts = np.array([chosen.eigenvalue, chosen.cumulative, chosen.kept])
-            rows = np.intersect1d(rows, [*range(MOST_EIGENVALUES - 6), *(cuts - 1), *cuts])
+            rows = np.intersect1d(rows, [*range(MOST_EIGENVALUES - 4), *(cuts - 1), *cuts])
 
         def marks(title: str, count: int) -> Column:
             return Column(title, [YES * bool(row < count) for row in rows], "mark")
@@ -76,59 +95,63 @@ class VariableTables(Tables):
             marks(translate("column.by_size", size=chosen.eigenvalue_threshold), chosen.eigenvalue),
             marks(translate("column.by_share", target=chosen.cumulative_threshold), chosen.cumulative),
             marks(self._title("above_chance"), self.analysis.above_chance),
-            marks(self._title("recommended"), chosen.recommended),
+            marks(self._title("kept"), chosen.kept),
         ]
-        if chosen.kept != chosen.recommended:
-            columns.append(marks(self._title("kept"), chosen.kept))
         gaps = np.diff(rows, prepend=-1) > 1
         return self._grid(
             columns,
             ["kept" * bool(r < chosen.kept) + " gap" * bool(g) for r, g in zip(rows, gaps, strict=True)],
         )
 
-    def vectors(self, block: range) -> Grid:
-        pca = self.analysis.model.pca
-        vectors, loadings = pca.vectors[self.shown], pca.loadings(block.stop)[self.shown]
-        return self._grid(
-            [
-                self._variables(),
-                *(numbers(f"PC{m + 1}", vectors[:, m], 3, self._title("eigenvector")) for m in block),
-                *(heat(f"PC{m + 1}", loadings[:, m], 3, self._title("loading")) for m in block),
-            ]
-        )
+    def loadings(self) -> Grid:
+        """Sorted by component. More is said of each variable where there is room."""
+        analysis, keys = self.analysis, self.keys
+        loadings = loadings_of(analysis)[:, : len(keys)]
+        ordered = is_ordered(analysis)
+        rows = self.shown if ordered else self.shown[by_component(loadings[self.shown])]
+        columns = [
+            texts(self._title("variable"), (self.translate.short_name(analysis.variables[i]) for i in rows)),
+            *(heat(key, loadings[rows, m], 3, self._title("loading")) for m, key in enumerate(keys)),
+        ]
+        last = numbers(self._title("communality"), analysis.communalities[rows]["communality"], 2)
+        for more in self._beside_loadings(rows):
+            if fits(self.fonts, [*columns, *more, last]):
+                columns += more
+        homes = np.abs(loadings[rows]).round(9).argmax(axis=1) * (not ordered)
+        return self._grid([*columns, last], ["gap" * bool(step) for step in np.diff(homes, prepend=homes[0])])
 
-    def quality(self) -> Grid:
-        analysis, keys = self.analysis, component_keys(self.blocks[0].stop)
-        contributions, cos2 = analysis.contributions[self.shown], analysis.cos2[self.shown]
+    def coefficients(self) -> Grid:
+        """A row for each variable, and the last for the intercept."""
+        rows, found = self.shown, self.equations
+        names = [self.translate.short_names(self.terms[i], LONGEST_LABEL) for i in rows]
+        weights = self._title("eigenvector")
         return self._grid(
             [
-                self._variables(),
-                *(numbers(key, contributions[key], 1, self._title("contribution")) for key in keys),
-                *(numbers(key, cos2[key], 2, self._title("cos2")) for key in keys),
-                numbers(self._title("communality"), analysis.communalities[self.shown]["communality"], 2),
-            ]
-        )
-
-    def rotated(self, block: range) -> Grid:
-        plain, turned = self.analysis.loadings[self.shown], self.analysis.rotated_loadings
-        assert turned is not None
-        return self._grid(
-            [
-                self._variables(),
-                *(heat(f"PC{m + 1}", plain[f"PC{m + 1}"], 3, self._title("unrotated")) for m in block),
+                texts(self._title("variable"), [*names, self.translate.plain("column.intercept")]),
+                *(Column(one.key, [*(one.analysed[i] for i in rows), ""], band=weights) for one in found),
                 *(
-                    heat(f"RC{m + 1}", turned[self.shown][f"RC{m + 1}"], 3, self._title("rotated"))
-                    for m in block
+                    Column(
+                        one.key,
+                        [*(one.original[i] for i in rows), one.intercept],
+                        band=self._title("in_units"),
+                    )
+                    for one in found
                 ),
-            ]
+            ],
+            [""] * len(rows) + ["gap"],
         )
 
     def supplementary(self) -> Grid:
         found = self.analysis.supplementary.head(MOST_VARIABLES)
-        keys = component_keys(min(self.analysis.model.k, MOST_COMPONENTS))
         return self._grid(
-            [texts(self._title("variable"), found["variable"]), *(heat(k, found[k], 3) for k in keys)]
+            [texts(self._title("variable"), found["variable"]), *(heat(k, found[k], 3) for k in self.keys)]
         )
 
-    def _variables(self) -> Column:
-        return texts(self._title("variable"), (self._name(i) for i in self.shown))
+    def _beside_loadings(self, rows: Indices) -> list[list[Column]]:
+        analysis = self.analysis
+        keys = component_keys(len(self.keys))
+        contributions, cos2 = analysis.contributions[rows], analysis.cos2[rows]
+        return [
+            [numbers(key, contributions[key], 1, self._title("contribution")) for key in keys],
+            [numbers(key, cos2[key], 2, self._title("cos2")) for key in keys],
+        ]

@@ -1,0 +1,225 @@
+"""Maps of the rows, by their scores on two components."""
+
+from dataclasses import replace
+from functools import cached_property
+
+import numpy as np
+
+from pcareport.findings import captions
+from pcareport.findings.captions import Companion, MapStyle
+from pcareport.findings.meaning import drivers
+from pcareport.notes import Note
+from pcareport.plot.base import plane
+from pcareport.plot.canvas import BLUE, FULL, GREY, HALF, INK, RULE, WHITE, Plot, Span, padded, series
+from pcareport.plot.layout import MAIN_SHARE, NARROWEST_PAIR
+from pcareport.plot.scale import EVEN, Scale, roomy_scale
+from pcareport.plot.timeline import TimePlots
+from pcareport.plot.variables import VariablePlots, longest_arrows
+from pcareport.stats.arrays import Indices, Matrix
+from pcareport.stats.groups import ellipse
+from pcareport.text.abbreviation import LONGEST_LABEL
+from pcareport.text.lines import clip
+
+MOST_STRETCH = 2
+FEWEST_FOR_CENTRE, FEWEST_FOR_ELLIPSE, MOST_ELLIPSES = 3, 5, 5
+# The longest arrow of page one's map, as a share of the points' extent.
+ARROW_REACH = 0.42
+MOST_LEVELS = 14
+# A label to about this many square points of plot keeps it readable.
+AREA_PER_LABEL = 3200
+MOST_ALL_NAMED = 60
+ARROW = "#3d4852"
+
+
+class ScoreMaps(VariablePlots, TimePlots):
+    @property
+    def key_caption(self) -> list[Note]:
+        style = replace(self._style(0, 1), arrows=bool(len(self._leading)), levels=bool(self._levels[1]))
+        return captions.key_map(self.analysis, style, self._companion)
+
+    @property
+    def key_alt(self) -> str:
+        return self.translate("alt.biplot", **self.keys(0, 1))
+
+    @property
+    def score_guide(self) -> list[Note]:
+        styles = [self._style(*axes) for axes in self.planes]
+        style = MapStyle(
+            centres=styles[0].centres,
+            ellipses=any(one.ellipses for one in styles),
+            compressed=any(one.compressed for one in styles),
+        )
+        return captions.score_maps(self.analysis, style)
+
+    def key(self, width: float = FULL, height: float = 230) -> Plot:
+        """Page one's figure."""
+        tips = self._directions(self._leading)
+        levels, level_names = self._levels
+        plot, points = self._map(0, 1, (width, height), np.vstack([tips, levels]), named=True)
+        self._draw_arrows(plot, tips, self._leading)
+        plot.points(levels, color=INK, marker="P", markersize=6)
+        told = np.flatnonzero(np.isin(self._rows.positions, getattr(self.findings, "named_rows", ())))  # SHIM
+        self._name_rows(plot, points, told, insist=True)
+        plot.labels(levels, level_names, ARROW, insist=True)
+        share = MAIN_SHARE if self._companion and width >= NARROWEST_PAIR else 1
+        room = int(share * width * height / AREA_PER_LABEL) - len(plot.lettering)
+        others = self._outermost(points, room if self._has_names else 0)
+        self._name_rows(plot, points, others[~np.isin(others, told)], GREY)
+        if self._companion:
+            draw = self.curves if self._companion == "curves" else self.timeline
+            plot.companion = draw(width * (1 - share) or width, height)
+        plot.name = "map"
+        return plot
+
+    def scores(self, x: int, y: int) -> Plot:
+        plot, points = self._map(x, y, (HALF, 200))
+        self._name_rows(plot, points, self._outermost(points, 8 if self._has_names else 3))
+        return plot
+
+    def biplot(self, width: float = FULL, height: float = 270, x: int = 0, y: int = 1) -> Plot:
+        """The textbook's: both axes in one unit, and the arrows a multiple of the loadings."""
+        loadings, scores = plane(self._loadings, x, y), plane(self._scores, x, y)
+        strongest = longest_arrows(loadings)
+        even = self._scales(x, y) == (EVEN, EVEN)
+        reach = np.quantile(np.hypot(*scores.T), 0.97)
+        tips = loadings[strongest] * reach if even else self._directions(strongest, x, y)
+        plot, points = self._map(x, y, (width, height), tips, ellipses=False)
+        plot.same_scale = even
+        self._draw_arrows(plot, tips, strongest)
+        self._name_rows(plot, points, self._outermost(points, 8 * self._has_names), GREY)
+        return plot
+
+    @property
+    def _companion(self) -> Companion | None:
+        """Ordered variables come first: a dated yield curve is known by its level, slope and curvature."""
+        return self.timeline_kind or ("curves" if self.ordered else None)
+
+    @property
+    def _has_names(self) -> bool:
+        return self.analysis.model.label is not None or len(self._rows) <= 25
+
+    @property
+    def _measurements(self) -> int:
+        return len(self._loadings) - int(getattr(self.analysis, "indicators", 0))  # SHIM
+
+    @cached_property
+    def _leading(self) -> Indices:
+        """The strongest measurements on each side of both components."""
+        loadings = plane(self._loadings, 0, 1)
+        chosen: list[int] = []
+        for column in loadings.T:
+            leading = [int(i) for i in drivers(column) if i < self._measurements and column[i]]
+            sides = [[i for i in leading if sign * column[i] > 0] for sign in (1, -1)]
+            most = 1 if self.curved else 2 if all(sides) else 3
+            chosen += sides[0][:most] + sides[1][:most]
+        return np.array(list(dict.fromkeys(chosen)), int)
+
+    @cached_property
+    def _levels(self) -> tuple[Matrix, list[str]]:
+        """The mean scores of the analysed categories' most telling levels."""
+        indicators = np.arange(self._measurements, len(self._loadings))
+        strengths = np.hypot(*plane(self._loadings[indicators], 0, 1).T)
+        chosen = indicators[np.argsort(-strengths.round(9), kind="stable")[:MOST_LEVELS]]
+        members = self.analysis.scan.sample.values[:, chosen] == 1
+        chosen, members = chosen[members.any(axis=0)], members[:, members.any(axis=0)]
+        scores = plane(self.analysis.project(self.analysis.scan.sample), 0, 1)
+        return members.T @ scores / members.sum(axis=0)[:, None], self._names(chosen)
+
+    def _scales(self, x: int, y: int) -> tuple[Scale, Scale]:
+        across, up = plane(self._scores, x, y).T
+        return roomy_scale(across), roomy_scale(up)
+
+    def _style(self, x: int, y: int) -> MapStyle:
+        groups = self.analysis.groups
+        largest = max((cloud.count for cloud in groups.on_scores), default=0) if groups else 0
+        centres = largest >= FEWEST_FOR_CENTRE and y < self._scores.shape[1]
+        # Far points mean that a group is nothing like normal, and its ellipse would mislead.
+        compressed = self._scales(x, y) != (EVEN, EVEN)
+        ellipses = centres and largest >= FEWEST_FOR_ELLIPSE and len(self._coloured) <= MOST_ELLIPSES
+        return MapStyle(centres=centres, ellipses=ellipses and not compressed, compressed=compressed)
+
+    def _directions(self, variables: Indices, x: int = 0, y: int = 1) -> Matrix:
+        """Tips of arrows that point as the loadings do, were the map as high as it is wide."""
+        loadings = plane(self._loadings, x, y)[variables]
+        shares = loadings * ARROW_REACH / np.abs(loadings).max(initial=1e-9)
+        axes = zip(self._scales(x, y), plane(self._scores, x, y).T, shares.T, strict=True)
+        return np.column_stack(
+            [
+                scale.inverse(scale.forward(0) + share * np.ptp(scale.forward(scores)))
+                for scale, scores, share in axes
+            ]
+        )
+
+    def _draw_arrows(self, plot: Plot, tips: Matrix, variables: Indices) -> None:
+        plot.arrows(tips, color=ARROW)
+        plot.labels(tips, self._names(variables), ARROW, insist=True, bold=True)
+
+    def _map(
+        self,
+        x: int,
+        y: int,
+        size: Span,
+        extra: Matrix | None = None,
+        named: bool = False,
+        ellipses: bool = True,
+    ) -> tuple[Plot, Matrix]:
+        """The rows and their groups, on axes that also hold the `extra` points."""
+        groups, points, style = self.analysis.groups, plane(self._scores, x, y), self._style(x, y)
+        others = self._entries == len(self._coloured)
+        legend = [
+            (self.translate.short_name(groups.levels[code]), series(index))
+            for index, code in enumerate(self._coloured)
+            if groups
+        ]
+        if groups and others.any():
+            legend.append((self.translate("plot.other_groups"), {"color": RULE, "marker": "o"}))
+        clouds = [groups.on_scores[code].along(x, y) for code in self._coloured if groups and style.centres]
+        rings = {
+            index: ellipse(cloud.centre, cloud.covariance, points=37)
+            for index, cloud in enumerate(clouds)
+            if ellipses and style.ellipses and cloud.count >= FEWEST_FOR_ELLIPSE
+        }
+        extent = np.vstack([points, *rings.values(), *([] if extra is None else [extra])])
+        scales = self._scales(x, y)
+        # A component that explains next to nothing must not be stretched to look as large as the other.
+        least = 0 if style.compressed else np.ptp(extent[:, 0]) * size[1] / size[0] / (2 * MOST_STRETCH)
+        spans = padded(extent[:, 0], scale=scales[0]), padded([*extent[:, 1], -least, least], scale=scales[1])
+        title = self.translate.short_name(groups.column) if groups else ""  # SHIM
+        plot = Plot(
+            self.fonts, size, self._titles(x, y, named), spans, legend, legend_title=title, scales=scales
+        )
+        plot.rows = self._named_rows, points
+        plot.rule(0, 0)
+        for index, ring in rings.items():
+            plot.area(ring, series(index)["color"], alpha=0.06)
+            plot.line(ring, color=series(index)["color"], linewidth=0.5)
+        plot.points(points[others], among=len(points), color=RULE if groups else BLUE)
+        for index in range(len(self._coloured)):
+            plot.points(points[self._entries == index], among=len(points), **series(index))
+        for index, cloud in enumerate(clouds):
+            if cloud.count >= FEWEST_FOR_CENTRE:
+                plot.points(cloud.centre, markersize=9, color=INK, marker=series(index)["marker"])
+                plot.points(cloud.centre, markersize=6, **series(index))
+        return plot, points
+
+    def _outermost(self, points: Matrix, most: int) -> Indices:
+        """Of many rows, a few are enough."""
+        spread = np.maximum(points.std(axis=0), 1e-300)
+        most = max(most if len(points) <= MOST_ALL_NAMED else min(most, 6), 0)
+        return np.argsort(-((points / spread) ** 2).sum(axis=1), kind="stable")[:most]
+
+    def _name_rows(
+        self, plot: Plot, points: Matrix, chosen: Indices, color: str = INK, insist: bool = False
+    ) -> None:
+        """A row that must be named gets a ring, which shows which point is meant."""
+        if insist:
+            plot.points(points[chosen], color=INK, markersize=6.4)
+            plot.points(points[chosen], color=WHITE, markersize=5.2, avoid=False)
+        for entry in np.unique(self._entries[chosen]) if insist or len(points) > 150 else ():
+            look = (
+                series(entry) if entry < len(self._coloured) else {"color": GREY if self._coloured else BLUE}
+            )
+            plot.points(points[chosen[self._entries[chosen] == entry]], color=look["color"], markersize=3.4)
+        plot.labels(
+            points[chosen], [clip(self._row_names[index], LONGEST_LABEL) for index in chosen], color, insist
+        )

@@ -1,0 +1,115 @@
+"""The scores of dated rows over time."""
+
+from datetime import date, timedelta
+from functools import cached_property
+
+import numpy as np
+
+from pcareport.findings.captions import Companion
+from pcareport.plot.base import Plots
+from pcareport.plot.canvas import FULL, INK, RULE, Plot, Span, Ticks, padded, round_ticks, series
+from pcareport.plot.scale import EVEN, roomy_scale
+from pcareport.plot.variables import COMPONENT_LINES
+from pcareport.stats.arrays import Matrix, Vector
+
+FEWEST_TIMES = 4
+MOST_POINTS, MOST_MEANS, ROWS_PER_MEAN = 400, 60, 15
+MOST_SUBJECT_POINTS = 2500
+
+
+class TimePlots(Plots):
+    @cached_property
+    def _times(self) -> Vector | None:
+        times = getattr(self.analysis, "times", lambda rows: None)(self._rows)  # SHIM
+        return (
+            times if times is not None and len(np.unique(times[np.isfinite(times)])) >= FEWEST_TIMES else None
+        )
+
+    @property
+    def timeline_kind(self) -> Companion | None:
+        """One line through the rows, a line for each subject, or means where rows share their dates."""
+        if self._times is None:
+            return None
+        if getattr(self.analysis, "repeated", False):  # SHIM
+            whole = len(self._rows) == self.analysis.rows_used
+            return "subjects" if whole and len(self._rows) <= MOST_SUBJECT_POINTS else "means"
+        return "series" if len(np.unique(self._times)) > 0.9 * len(self._times) else "means"
+
+    def timeline(self, width: float = FULL, height: float = 230) -> Plot:
+        assert self._times is not None
+        dated = np.flatnonzero(np.isfinite(self._times))
+        times, scores, kind = self._times[dated], self._scores[dated], self.timeline_kind
+        count = 1 if kind == "subjects" else min(scores.shape[1], 2)
+        most = {
+            "series": MOST_POINTS,
+            "means": min(MOST_MEANS, max(len(times) // ROWS_PER_MEAN, FEWEST_TIMES)),
+        }
+        moments, means = _means(times, scores[:, :count], most.get(kind or "", MOST_MEANS))
+        keys = [found.key for found in self.findings.components[:count]]
+        legend = list(zip(keys, COMPONENT_LINES, strict=False))
+        title, shown = self.translate("column.score"), means
+        if kind == "subjects":
+            legend, title, shown = (
+                [(self.translate("column.mean"), COMPONENT_LINES[0])],
+                keys[0],
+                scores[:, 0],
+            )
+        scale = roomy_scale(shown) if kind == "subjects" else EVEN
+        span = padded(times, 0.03)
+        plot = Plot(
+            self.fonts,
+            (width, height),
+            (self.translate.short_name(getattr(self.analysis, "time_name", "") or ""), title),  # SHIM
+            (span, padded(np.append(shown, 0), 0.06, scale)),
+            legend,
+            self._time_ticks(span, width - 40),
+            scales=(EVEN, scale),
+            name="over-time",
+        )
+        plot.rule(y=0)
+        if kind == "subjects":
+            subjects = self._rows.subjects.rank("dense").fill_null(0).to_numpy()[dated]  # type: ignore[attr-defined]
+            for entry in range(len(self._coloured) + 1):
+                own = np.flatnonzero(self._entries[dated] == entry)
+                own = own[np.lexsort((times[own], subjects[own]))]
+                points = np.column_stack([times[own], scores[own, 0]])
+                breaks = np.flatnonzero(subjects[own][1:] != subjects[own][:-1]) + 1
+                colour = series(entry)["color"] if entry < len(self._coloured) else RULE
+                plot.line(np.insert(points, breaks, np.nan, axis=0), color=colour, linewidth=0.45, alpha=0.7)
+            plot.line(np.column_stack([moments, means]), color=INK, linewidth=1.8)
+            return plot
+        for column, style in reversed(list(zip(means.T, COMPONENT_LINES, strict=False))):
+            plot.line(
+                np.column_stack([moments, column]), linewidth=1.1 if len(moments) < 100 else 0.7, **style
+            )
+        return plot
+
+    def _time_ticks(self, span: Span, length: float) -> Ticks:
+        """Years, months or days, whichever gives a few."""
+        years, most = span[1] - span[0], max(int(length / 46), 2)
+        if years > 2.5 or not 2 < span[0] < 9990:
+            return [(year, f"{year:.0f}") for year, _ in round_ticks(span, length, whole=True)]
+        if years > 0.25:
+            step = next(months for months in (1, 2, 3, 6, 12, 24) if 12 * years / months <= most)
+            months = range(int(np.ceil(12 * span[0] / step)) * step, int(12 * span[1]) + 1, step)
+            names = self.translate.catalogue["format.short_months"].split()
+            return [
+                (m / 12, self.translate("plot.month", month=names[m % 12], year=str(m // 12))) for m in months
+            ]
+        start = date(int(span[0]), 1, 1)
+        per_year = (date(start.year + 1, 1, 1) - start).days
+        first, last = ((end - start.year) * per_year for end in span)
+        days = range(int(np.ceil(first)), int(last) + 1, int(np.ceil((last - first) / most)))
+        return [
+            (start.year + day / per_year, self.translate.value(start + timedelta(day), "day")) for day in days
+        ]
+
+
+def _means(times: Vector, scores: Matrix, most: int) -> tuple[Vector, Matrix]:
+    """At each time, or in `most` equal periods if there are more."""
+    distinct, places = np.unique(times, return_inverse=True)
+    if len(distinct) > most:
+        periods = np.minimum((times - distinct[0]) / np.ptp(distinct) * most, most - 1).astype(int)
+        places = np.unique(periods, return_inverse=True)[1]
+    means = [np.bincount(places, column) / np.bincount(places) for column in (times, *scores.T)]
+    return means[0], np.column_stack(means[1:])

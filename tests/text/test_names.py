@@ -1,0 +1,53 @@
+import pytest
+
+from pcareport.text.abbreviation import LONGEST_LABEL, shorten
+from pcareport.text.lines import clip, length, wrap
+
+TOPICS = ["Price", "Speed of delivery", "Staff"]
+STATEMENTS = [
+    "I would recommend this company to a friend as a good place to work",
+    "My manager gives me useful feedback on how I am doing, at least once a month",
+    "There are enough people in my team to get the work done without overtime",
+]
+
+
+@pytest.mark.parametrize(
+    ("pattern", "topics"),
+    [
+        ("How satisfied are you with the following? - {}", TOPICS),
+        ("{} (1 = very dissatisfied, 5 = very satisfied)", TOPICS),
+        ("satisfaction_with_last_order_{}", ["price", "speed", "staff_manner"]),
+        ("当店についての満足度をお答えください：{}", ["価格", "品ぞろえ", "接客"]),
+    ],
+)
+def test_a_shared_stem_is_dropped_even_beside_other_questions(pattern, topics):
+    names = [pattern.format(topic) for topic in topics]
+    short = shorten([*names, STATEMENTS[0]])
+    assert [short(name) for name in names] == topics
+    assert short.legend(names) == list(zip(topics, names, strict=True))
+
+
+def test_two_batteries_on_the_same_topics_stay_apart():
+    stems = (
+        "How satisfied are you with the following aspects? ",
+        "For your next order, how important is this? ",
+    )
+    names = [stem + topic for stem in stems for topic in TOPICS]
+    assert [shorten(names)(name) for name in names[::3]] == ["[1] Price", "[4] Price"]
+
+
+def test_a_long_name_is_whole_in_a_sentence_and_keyed_where_it_is_cut():
+    short = shorten(["Age", *STATEMENTS])
+    assert short(STATEMENTS[1]) == STATEMENTS[1]
+    assert short(STATEMENTS[1], LONGEST_LABEL) == "[3] My manager gives me useful feedback on how…"
+
+
+@pytest.mark.parametrize(
+    "text", [*STATEMENTS, "total_day_minutes_in_the_last_year", "上司は、私の仕事について助言をくれる。"]
+)
+@pytest.mark.parametrize("room", [7, 16, 30])
+def test_wrapping_loses_nothing_and_cutting_loses_only_the_end(text, room):
+    lines = wrap(text, length, room, 99)
+    assert max(map(length, lines)) <= room
+    assert "".join(lines).replace(" ", "") == text.replace(" ", "")
+    assert text.startswith(clip(text, room).removesuffix("…"))
