@@ -6,7 +6,7 @@ from typing import Literal
 import numpy as np
 
 from pcareport.stats import control_limits, distances
-from pcareport.stats.arrays import Matrix, Vector
+from pcareport.stats.arrays import Mask, Matrix, Vector
 from pcareport.stats.eigen import Decomposition
 
 # The chance that a clean, normal table has any row named, shared among all rows and all tests.
@@ -53,7 +53,7 @@ class ControlLimits:
         ratios = [measured[name] / limit for name, limit in self.limits.items()]
         return np.max(ratios, axis=0) if ratios else np.zeros(len(measured["t2"]))
 
-    def explain(self, label: str | int, row: Vector, low: Vector, high: Vector) -> UnusualRow:
+    def explain(self, label: str | int, row: Vector, filled: Mask, low: Vector, high: Vector) -> UnusualRow:
         pca, axes = self.pca, self.pca.vectors[:, : self.k]
         analysed = pca.standardize(row[None])
         scores = analysed @ axes
@@ -71,6 +71,7 @@ class ControlLimits:
             residual = distances.residuals(pca, analysed, scores)[0]
             gaps, blame = residual * pca.scale, residual**2
         expected = np.clip(row - gaps, low, high)
+        blame = np.where(filled, 0, blame)
         worst = [int(index) for index in np.argsort(-blame)[:2] if blame[index] >= blame.max() / 2]
         causes = tuple(Cause(index, float(row[index]), float(expected[index])) for index in worst)
         return UnusualRow(label, t2, spe, mahalanobis, "extreme" if extreme else "pattern", causes)
@@ -78,6 +79,8 @@ class ControlLimits:
 
 def control_limits_for(pca: Decomposition, correlation: Decomposition, k: int) -> ControlLimits:
     n = pca.count
+    if pca.levels:  # indicators are far from normal, and every row of a small level would be named
+        return ControlLimits(pca, correlation, k, correlation.vectors / np.sqrt(correlation.values), {})
     tail = FALSE_ALARM / (n * (len(STATISTICS) if k < pca.rank else 1))
     found = {
         "t2": control_limits.t2_limit_fitted(n, k, tail),

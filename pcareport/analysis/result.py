@@ -1,28 +1,36 @@
 """`analyze`, and the labelled results that it gives."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 import polars as pl
+from msgspec import structs
 
 from pcareport.analysis import checks
-from pcareport.analysis.groups import Groups, describe_groups
+from pcareport.analysis.categories import CategoryEffect, category_effect
+from pcareport.analysis.components import Components, components_of
+from pcareport.analysis.groups import Groups, describe_groups, segment_names, segments_as_groups
 from pcareport.analysis.outliers import ControlLimits, UnusualRow, control_limits_for
-from pcareport.analysis.rows import Rows, stream
+from pcareport.analysis.profiles import Profile, ProfileSums, profiles
+from pcareport.analysis.rows import Rows, described_categories, stream
 from pcareport.analysis.scan import Scan, scan
+from pcareport.analysis.subjects import design_effect, subject_codes
+from pcareport.data.categories import Category
 from pcareport.data.read_log import ReadLog
-from pcareport.data.roles import assign_roles
 from pcareport.data.sources import Source, open_table
 from pcareport.data.table import Table
-from pcareport.model import frames
+from pcareport.errors import DataError
+from pcareport.model import frames, preview
 from pcareport.model.fit import Fit, fit_table
 from pcareport.model.model import Model
+from pcareport.model.plan import changes_for
 from pcareport.options import Options, build, keywords
-from pcareport.stats import adequacy, distances, retention, stability
-from pcareport.stats.arrays import Indices, Matrix, Vector, is_constant
+from pcareport.stats import adequacy, clusters, distances, retention, stability
+from pcareport.stats.arrays import Indices, Mask, Matrix, Vector, is_constant
 from pcareport.stats.eigen import Decomposition, decompose
 
 
@@ -38,16 +46,21 @@ def analyze(data: Source, **options: Any) -> "Analysis":
     """
     settings = build(Options, options)
     table = open_table(data, settings)
-    fit = fit_table(table, assign_roles(table, settings), settings)
-    pca, k = fit.model.pca, fit.model.k
+    fit = fit_table(table, settings)
+    pca, k, components = fit.model.pca, fit.model.k, components_of(fit.model)
     correlation = pca if pca.standardized else decompose(fit.summary, True, fit.model.variables)
-    plotted = min(max(k, 2), pca.rank)
-    group = fit.roles.group
-    groups = None if group is None else describe_groups(table.names[group], fit, correlation, plotted)
-    control = control_limits_for(pca, correlation, k)
-    return Analysis(
-        table, settings, fit, plotted, control, groups, scan(table, fit, plotted, control, groups)
-    )
+    column = None if fit.roles.group is None else table.names[fit.roles.group]
+    groups = describe_groups(column, fit, correlation, components) if column else None
+    control, levels = control_limits_for(pca, correlation, k), described_categories(table, fit)
+    scanned = scan(table, fit, components, control, groups, levels)
+    analysis = Analysis(table, settings, fit, components, control, groups, levels, scanned)
+    if column and analysis.repeated:
+        return replace(
+            analysis, groups=describe_groups(column, fit, correlation, components, analysis.design_effect)
+        )
+    if not column and scanned.by_segment:
+        return replace(analysis, groups=segments_as_groups(scanned.by_segment))
+    return analysis
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -64,10 +77,11 @@ class Analysis:
     table: Table
     options: Options
     fit: Fit
-    plotted: int
-    """The kept components, and the second even if only one is kept: a plot needs two axes."""
+    components: Components
     control: ControlLimits
     groups: Groups | None
+    """What colours the map: the group column, or else the segments."""
+    category_levels: tuple[Category, ...]
     scan: Scan
 
     def __repr__(self) -> str:
@@ -80,6 +94,93 @@ class Analysis:
     @property
     def variables(self) -> tuple[str, ...]:
         return self.model.variables
+
+    @property
+    def terms(self) -> tuple[str, ...]:
+        """Each variable as it stands in an equation, such as log(pop)."""
+        return self.model.preparation.terms
+
+    @property
+    def indicators(self) -> int:
+        """How many of the last variables are levels of categories."""
+        return sum(self.model.pca.levels)
+
+    @cached_property
+    def percent(self) -> frozenset[str]:
+        """The columns whose values are percentages."""
+        return (
+            frozenset()
+            if self.model.preparation.changes
+            else frozenset(self.table.names[p] for p in self.table.percent)
+        )
+
+    @property
+    def plotted(self) -> int:
+        return len(self.components.keys)
+
+    @property
+    def repeated(self) -> bool:
+        """Whether a label names a subject that has several rows."""
+        return self.fit.roles.repeated and self.scan.subjects > 1
+
+    @property
+    def time_name(self) -> str | None:
+        return self.fit.roles.timeline.columns[0] if self.fit.roles.timeline else None
+
+    @cached_property
+    def design_effect(self) -> float:
+        if not self.repeated:
+            return 1
+        sample = self.scan.sample
+        return design_effect(
+            sample, self.project(sample)[:, : self.model.k], self.rows_used / self.scan.subjects
+        )
+
+    @property
+    def effective_rows(self) -> int:
+        """How many independent rows the table is worth. Every test goes by it."""
+        return max(round(self.rows_used / self.design_effect), 3)
+
+    @cached_property
+    def categories(self) -> tuple[CategoryEffect, ...]:
+        analysed = self.model.preparation.categories
+        return tuple(
+            category_effect(one.name, one in analysed, one.shown, sums, self.design_effect)
+            for one, sums in zip(self.category_levels, self.scan.by_category, strict=True)
+        )
+
+    @cached_property
+    def group_profiles(self) -> tuple[Profile, ...]:
+        if not (self.groups and self.scan.group_sums):
+            return ()
+        codes = self.groups.codes(self.scan.sample.texts["group"])
+        return self._profiles(self.groups.levels, self.groups.column, self.scan.group_sums, codes)
+
+    @cached_property
+    def segments(self) -> tuple[Profile, ...]:
+        """The largest first; none where they were not asked for, or `auto` found none."""
+        if not self.scan.segment_sums:
+            return ()
+        names = segment_names(len(self.scan.by_segment))
+        return self._profiles(names, None, self.scan.segment_sums, self.scan.sample.codes[:, -1])
+
+    @cached_property
+    def segments_stand_apart(self) -> bool:
+        centres = self.model.centres
+        if centres is None or self.options.segments == "auto":
+            return centres is not None
+        return clusters.stand_apart(self.principal_scores(self.scan.sample)[:, : self.model.k], centres)
+
+    @cached_property
+    def trend(self) -> preview.Trend | None:
+        """Where PC1 is a trend over time, which hides how the variables move."""
+        changes = changes_for(self.table, self.fit.roles, structs.replace(self.options, transform="none"))
+        return preview.find_trend(self.table, self.model.preparation, changes, self.model.pca.standardized)
+
+    @cached_property
+    def skew(self) -> preview.Skew | None:
+        """Where logarithms would give other leading components."""
+        return preview.find_skew(self.table, self.model.preparation, self.model.pca.standardized)
 
     @property
     def label_name(self) -> str | None:
@@ -122,9 +223,20 @@ class Analysis:
 
     @property
     def summary(self) -> pl.DataFrame:
-        return self.model.scaling.with_columns(
-            minimum=self.scan.minimum, maximum=self.scan.maximum, missing=self.fit.accumulated.blanks
+        """In original units."""
+        (mean, sd), low, high = (
+            self.scan.units,
+            self.original(self.scan.minimum),
+            self.original(self.scan.maximum),
         )
+        columns = {
+            "mean": mean,
+            "sd": sd,
+            "minimum": low,
+            "maximum": high,
+            "missing": self.fit.accumulated.blanks,
+        }
+        return frames.labelled(pl.Series("variable", self.variables), columns)
 
     @property
     def correlation(self) -> pl.DataFrame:
@@ -151,23 +263,27 @@ class Analysis:
 
     @property
     def equations(self) -> pl.DataFrame:
-        """Coefficients in original units. The last row, with no variable, is the intercept."""
+        """Coefficients of the `terms`, unstandardized. The last row, with no variable, is the intercept."""
         pca = self.model.pca
         slopes = pca.vectors[:, : self.model.k] / pca.scale[:, None]
-        return frames.by_variable([*self.variables, None], np.vstack([slopes, -pca.mean @ slopes]))
+        return frames.by_variable([*self.terms, None], np.vstack([slopes, -pca.mean @ slopes]))
 
     @cached_property
     def supplementary(self) -> pl.DataFrame:
         """Correlations with the components; null for a column that does not vary."""
-        found = np.full((len(self.scan.supplementary), self.plotted), np.nan)
+        found = np.full((len(self.scan.supplementary), 2, self.plotted), np.nan)
         for row, summary in zip(found, self.scan.supplementary, strict=True):
             if summary.count > 2 and not is_constant(summary.sd, summary.mean).any():
-                row[:] = summary.covariance()[-1, :-1] / summary.sd[-1] / summary.sd[:-1]
-        return frames.by_variable([self.table.names[p] for p in self.fit.roles.supplementary], found)
+                covariance = summary.covariance()
+                for index, turn in enumerate((np.eye(self.plotted), self.components.turn)):
+                    spreads = np.sqrt(np.diag(turn.T @ covariance[:-1, :-1] @ turn))
+                    row[index] = covariance[-1, :-1] @ turn / summary.sd[-1] / spreads
+        table = frames.by_variable([self.table.names[p] for p in self.fit.roles.supplementary], found[:, 0])
+        return table.with_columns(frames.labelled(None, frames.named(self.components.keys, found[:, 1])))
 
     @cached_property
     def scores(self) -> pl.DataFrame:
-        """For each analysed row: its label, PC1...PCk, t2 and spe, then any rotated scores."""
+        """For each analysed row: its label, PC1...PCk, t2 and spe, then any rotated scores and segment."""
         return pl.concat(self.score(rows) for _, rows in stream(self.table, self.fit))
 
     def score_batches(self) -> Iterator[pl.DataFrame]:
@@ -178,7 +294,7 @@ class Analysis:
                 for key, values in columns.items():
                     columns[key] = np.full(len(block), np.nan)
                     columns[key][used.positions - block.positions[0]] = values
-            yield frames.labelled(self._labels(block), columns)
+            yield self._labelled(block, columns)
 
     @cached_property
     def row_diagnostics(self) -> pl.DataFrame:
@@ -197,7 +313,8 @@ class Analysis:
         """The most unusual rows, worst first. `scan.unusual_count` says how many there are in all."""
         rows, low, high = self.scan.unusual, self.scan.minimum, self.scan.maximum
         return tuple(
-            self.control.explain(*pair, low, high) for pair in zip(rows.labels, rows.values, strict=True)
+            self.control.explain(*row, low, high)
+            for row in zip(rows.labels, rows.values, rows.filled, strict=True)
         )
 
     @cached_property
@@ -206,22 +323,28 @@ class Analysis:
 
     @cached_property
     def bartlett(self) -> adequacy.Bartlett | None:
-        return adequacy.bartlett(self.control.correlation)
+        return adequacy.bartlett(self.control.correlation, self.effective_rows)
 
     @cached_property
     def chance(self) -> Vector:
         """The eigenvalues that unrelated columns exceed once in twenty tables."""
-        return retention.chance_eigenvalues(self.model.pca, self.model.seed)
+        return retention.chance_eigenvalues(self.model.pca, self.model.seed, self.effective_rows)
 
     @property
     def above_chance(self) -> int:
         return retention.count_above_chance(self.model.pca.values, self.chance)
 
+    @property
+    def beats_chance(self) -> Mask:
+        """For each component. Unlike `above_chance`, it goes on past a miss."""
+        return self.model.pca.values > self.chance
+
     @cached_property
     def intervals(self) -> stability.Intervals | None:
-        pca = self.model.pca
+        model, sample = self.model, self.scan.sample
+        subjects = (subject_codes(sample), self.scan.subjects) if self.repeated else (None, 0)
         return stability.bootstrap(
-            pca, pca.standardize(self.scan.sample.values), self.model.k, self.model.seed
+            model.pca, model.pca.standardize(sample.values), model.k, model.seed, *subjects
         )
 
     @cached_property
@@ -241,14 +364,28 @@ class Analysis:
         sd = self.model.pca.sd[among]
         return np.clip(self.fit.summary.covariance(among) / np.outer(sd, sd), -1, 1)
 
-    def project(self, rows: Rows) -> Matrix:
-        """Scores on the plotted components."""
+    def original(self, values: Matrix) -> Matrix:
+        """Analysed values in their own units."""
+        return self.model.preparation.original(values)
+
+    def times(self, rows: Rows) -> Vector | None:
+        """As years with their fractions, where the rows are dated."""
+        if timeline := self.fit.roles.timeline:
+            with suppress(DataError):  # a mistyped date must not cost the report
+                return timeline.years(rows.texts["when"], self.options)
+        return None
+
+    def principal_scores(self, rows: Rows) -> Matrix:
         pca = self.model.pca
         return distances.project(pca.standardize(rows.values), pca.vectors[:, : self.plotted])
 
+    def project(self, rows: Rows) -> Matrix:
+        """Scores on the reported components."""
+        return self.principal_scores(rows) @ self.components.turn
+
     def diagnose(self, rows: Rows) -> pl.DataFrame:
         pca, k = self.model.pca, self.model.k
-        analysed, scores = pca.standardize(rows.values), self.project(rows)[:, :k]
+        analysed, scores = pca.standardize(rows.values), self.principal_scores(rows)[:, :k]
         measured = self.control.measure(rows.values, analysed, scores)
         lengths = distances.squared_lengths(analysed)[:, None]
         cos2 = scores**2 / np.where(lengths > 0, lengths, np.nan)
@@ -258,7 +395,7 @@ class Analysis:
             | frames.named(frames.component_keys(k, "cos2_PC"), cos2)
             | frames.named(frames.component_keys(k, "contribution_PC"), contributions)
         )
-        return frames.labelled(self._labels(rows), columns)
+        return self._labelled(rows, columns)
 
     def locate(self, rows: Rows, groups: Groups) -> pl.DataFrame:
         squared = groups.distances(rows.values)
@@ -267,17 +404,27 @@ class Analysis:
         own = groups.codes(rows.texts["group"])
         nearest = nearest.scatter(np.flatnonzero(~np.isin(own, [-1, *groups.own_whitening])), None)
         columns = frames.named([f"d2_{level}" for level in groups.levels], squared)
-        return frames.labelled(self._labels(rows), {"own": rows.texts["group"], "nearest": nearest} | columns)
+        return self._labelled(rows, {"own": rows.texts["group"], "nearest": nearest} | columns)
 
     def score(self, rows: Rows) -> pl.DataFrame:
-        return frames.labelled(self._labels(rows), self._score_columns(rows))
+        return self._labelled(rows, self._score_columns(rows))
 
     def _score_columns(self, rows: Rows) -> dict[str, Any]:
         return self.model.score_columns(rows.values, fitted=True)
 
-    def _labels(self, rows: Rows) -> pl.Series:
+    def _labelled(self, rows: Rows, columns: dict[str, Any]) -> pl.DataFrame:
         label = self.model.label
-        return pl.Series("row", rows.positions + 1) if label is None else rows.texts["label"].alias(label)
+        if self.fit.roles.repeated and self.time_name:
+            columns = {frames.unused_name(self.time_name, columns): rows.texts["when"]} | columns
+        labels = pl.Series("row", rows.positions + 1) if label is None else rows.subjects.alias(label)
+        return frames.scored(labels, columns)
+
+    def _profiles(
+        self, names: Sequence[str], column: str | None, sums: ProfileSums, codes: Indices
+    ) -> tuple[Profile, ...]:
+        sample, measurements = self.scan.sample, self.model.preparation.measurements
+        scores = self.principal_scores(sample)[:, : self.model.k]
+        return profiles(names, column, sums, measurements, self.scan.units, (sample, codes, scores))
 
     def _square(self, values: Matrix) -> pl.DataFrame:
         return frames.labelled(pl.Series("variable", self.variables), frames.named(self.variables, values))

@@ -6,13 +6,15 @@ from dataclasses import dataclass, replace
 import numpy as np
 import polars as pl
 
+from pcareport.data.categories import Category, count_levels
 from pcareport.data.keys import tidy_keys
-from pcareport.data.prefetch import prefetch_batches
 from pcareport.data.table import Table
 from pcareport.data.to_numpy import matrix
 from pcareport.errors import DataError
 from pcareport.model.fit import Fit
-from pcareport.stats.arrays import Indices, Matrix, Vector
+from pcareport.model.prepare import Preparation
+from pcareport.stats.arrays import Indices, Mask, Matrix, Vector
+from pcareport.stats.clusters import nearest
 
 # Small enough for the temporaries of a block to stay in the processor's cache.
 BLOCK_CELLS = 250_000
@@ -25,15 +27,28 @@ class Rows:
     positions: Indices
     """In the table, from 0."""
     values: Matrix
+    filled: Mask
+    """The cells of `values` that were blank."""
     supplementary: Matrix
+    codes: Indices
+    """Each row's level of each category, then its segment if there are any; -1 for none."""
     texts: pl.DataFrame
-    """`label` and `group`, null where there is none."""
+    """`label`, `when` and `group`, null where there is none."""
+    repeated: bool
 
     def __len__(self) -> int:
         return len(self.positions)
 
     def __getitem__(self, index: Indices) -> "Rows":
-        return Rows(self.positions[index], self.values[index], self.supplementary[index], self.texts[index])
+        return Rows(
+            self.positions[index],
+            self.values[index],
+            self.filled[index],
+            self.supplementary[index],
+            self.codes[index],
+            self.texts[index],
+            self.repeated,
+        )
 
     def detached(self, index: Indices) -> "Rows":
         """A selection to keep. Polars' strings are views, which would hold their whole batch in memory."""
@@ -45,15 +60,27 @@ class Rows:
         return Rows(
             np.concatenate([part.positions for part in parts]),
             np.vstack([part.values for part in parts]),
+            np.vstack([part.filled for part in parts]),
             np.vstack([part.supplementary for part in parts]),
+            np.vstack([part.codes for part in parts]),
             pl.concat([part.texts for part in parts], rechunk=True),
+            parts[0].repeated,
         )
 
     @property
+    def subjects(self) -> pl.Series:
+        return self.texts["label"]
+
+    @property
     def labels(self) -> list[str | int]:
-        """A row without a label goes by its number."""
-        pairs = zip(self.texts["label"], self.positions, strict=True)
-        return [int(position) + 1 if label is None else label for label, position in pairs]
+        """A row without a label goes by its number. A label that repeats gains its time, or its number."""
+
+        def name(label: str | None, when: str | None, number: int) -> str | int:
+            if label is None:
+                return number
+            return f"{label} {when or f'#{number}'}" if self.repeated else label
+
+        return list(map(name, self.texts["label"], self.texts["when"], (self.positions + 1).tolist()))
 
 
 class TopK:
@@ -74,28 +101,54 @@ class TopK:
             self.floor = self.keys[-1]
 
 
-def stream(table: Table, fit: Fit) -> Iterator[tuple[Rows, Rows]]:
-    """Each block of the table: all of its rows, and those that were analysed, blanks imputed."""
-    roles = fit.roles
-    width = len(roles.variables)
-    height = max(BLOCK_CELLS // width, FEWEST_BLOCK_ROWS)
-    described = {key: p for key, p in (("label", roles.label), ("group", roles.group)) if p is not None}
-    wanted = list(dict.fromkeys(described.values()))
+def described_categories(table: Table, fit: Fit) -> tuple[Category, ...]:
+    """One that only describes takes its levels from the head, which holds all but the rarest."""
+    analysed = dict(zip(fit.roles.analysed_categories, fit.model.preparation.categories, strict=True))
+    return tuple(
+        analysed.get(position) or Category.of(table.names[position], count_levels(cells))
+        for position, cells in zip(
+            fit.roles.categories, table.head(texts=fit.roles.categories).texts, strict=True
+        )
+    )
+
+
+def stream(table: Table, fit: Fit, categories: Sequence[Category] = ()) -> Iterator[tuple[Rows, Rows]]:
+    """Each block of the table: all of its rows, and those that were analysed, blanks filled."""
+    roles, preparation = fit.roles, fit.model.preparation
+    height = max(BLOCK_CELLS // len(preparation.variables), FEWEST_BLOCK_ROWS)
+    times = [table.names.index(name) for name in roles.timeline.columns] if roles.timeline else []
+    coded = roles.categories[: len(categories)]
+    wanted = list(dict.fromkeys(p for p in (roles.label, roles.group, *times, *coded) if p is not None))
     # Once it has freed something this large, glibc stops handing each block's temporaries back to the
     # system, which would take a third of the pass.
     np.empty(LARGE_BYTES, np.uint8)
     start = 0
-    for batch in prefetch_batches(table, roles.variables + roles.supplementary, wanted):
-        texts = {key: batch.texts.to_series(wanted.index(p)) for key, p in described.items()}
-        nothing = pl.Series(dtype=pl.String).clear(batch.numbers.height)
-        groups = tidy_keys(texts["group"]) if "group" in texts else nothing
-        both = pl.DataFrame({"label": texts.get("label", nothing), "group": groups})
-        for first in range(0, both.height, height):
-            numbers = matrix(batch.numbers if both.height <= height else batch.numbers.slice(first, height))
-            positions = start + first + np.arange(len(numbers))
-            block = Rows(positions, numbers[:, :width], numbers[:, width:], both.slice(first, height))
-            yield block, _analysed(block, fit) if fit.accumulated.first_incomplete else block
-        start += both.height
+    for batch in preparation.batches(table, roles.supplementary, wanted):
+        cells = dict(zip(wanted, batch.texts, strict=True))
+        nothing = pl.Series(dtype=pl.String).clear(batch.columns.height)
+        when = roles.timeline.text(pl.DataFrame([cells[p] for p in times])) if roles.timeline else nothing
+        texts = pl.DataFrame(
+            {
+                "label": nothing
+                if roles.label is None
+                else when
+                if roles.label in times
+                else cells[roles.label],
+                "when": when,
+                "group": nothing if roles.group is None else tidy_keys(cells[roles.group]),
+            }
+        )
+        codes = np.array([one.codes(cells[p]) for one, p in zip(categories, coded, strict=True)], np.intp)
+        codes = codes.reshape(len(coded), texts.height).T
+        extra = matrix(batch.numbers) if roles.supplementary else np.empty((texts.height, 0))
+        for first in range(0, texts.height, height):
+            values = matrix(batch.columns if texts.height <= height else batch.columns.slice(first, height))
+            part, positions = slice(first, first + height), start + first + np.arange(len(values))
+            unfilled = np.broadcast_to(np.False_, values.shape)
+            block = Rows(positions, values, unfilled, extra[part], codes[part], texts[part], roles.repeated)
+            whole = not (fit.accumulated.first_incomplete or fit.accumulated.firsts)
+            yield block, _segmented(block if whole else _analysed(block, preparation), fit)
+        start += texts.height
     if start != fit.accumulated.rows:
         raise changed(table)
 
@@ -104,11 +157,23 @@ def changed(table: Table) -> DataError:
     return DataError(f"{table.name or 'The table'} changed while it was being read. Analyse it again.")
 
 
-def _analysed(block: Rows, fit: Fit) -> Rows:
+def _analysed(block: Rows, preparation: Preparation) -> Rows:
     known = np.isfinite(block.values)
     if known.all():
         return block
-    if fit.fill is None:
+    if preparation.imputer is None:
         return block[np.flatnonzero(known.all(axis=1))]
-    used = block[np.flatnonzero(known.any(axis=1))]
-    return replace(used, values=fit.fill(used.values))
+    used = block[np.flatnonzero(preparation.usable(block.values))]
+    return replace(used, values=preparation.imputer.fill(used.values), filled=~np.isfinite(used.values))
+
+
+def _segmented(rows: Rows, fit: Fit) -> Rows:
+    """Segments stand in for the group where there is none."""
+    if (centres := fit.model.centres) is None:
+        return rows
+    pca = fit.model.pca
+    segments = nearest(pca.standardize(rows.values) @ pca.vectors[:, : fit.model.k], centres)
+    texts = rows.texts
+    if fit.roles.group is None:
+        texts = texts.with_columns(group=pl.Series(segments + 1).cast(pl.String))
+    return replace(rows, codes=np.column_stack([rows.codes, segments]), texts=texts)

@@ -1,12 +1,17 @@
 """The second pass: everything that needs the rows again, gathered in flat memory."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
+from pcareport.analysis.categories import LevelSums
+from pcareport.analysis.components import Components
 from pcareport.analysis.groups import Groups
 from pcareport.analysis.outliers import ControlLimits
+from pcareport.analysis.profiles import ProfileSums
 from pcareport.analysis.rows import Rows, TopK, changed, stream
+from pcareport.data.categories import Category
 from pcareport.data.table import Table
 from pcareport.model.fit import Fit
 from pcareport.stats import distances
@@ -19,6 +24,7 @@ RANKED_ROWS = 12
 END_ROWS = 3
 DESCRIBED_COMPONENTS = 8
 LISTED_ROWS = 100
+MOST_SUBJECTS_COUNTED = 200_000
 
 
 @dataclass(frozen=True)
@@ -31,6 +37,10 @@ class Scan:
     """For each leading component, the most extreme row first."""
     minimum: Vector
     maximum: Vector
+    units: tuple[Vector, Vector]
+    """Each variable's mean and standard deviation in its original unit."""
+    dropped: tuple[Indices, Vector]
+    """Each variable's count and sum, in its original unit, over the rows that were left out."""
     variances: Vector
     """Of the variables as analysed, measured afresh for the checks, as are the next two."""
     scores: Summary
@@ -43,15 +53,36 @@ class Scan:
     """Rows that lie nearer another group than their own, the clearest first."""
     nearest_counts: Indices
     """Rows by their own group (down) and their nearest (across)."""
+    by_category: tuple[LevelSums, ...]
+    """Of the reported components' scores, as is the next."""
+    by_segment: tuple[Summary, ...]
+    group_sums: ProfileSums | None
+    segment_sums: ProfileSums | None
+    subjects: int
+    """How many different labels there are, where they repeat."""
 
 
 class _Gatherer:
     def __init__(
-        self, fit: Fit, components: int, control: ControlLimits, groups: Groups | None, first: Rows
+        self,
+        fit: Fit,
+        reported: Components,
+        control: ControlLimits,
+        groups: Groups | None,
+        categories: Sequence[Category],
+        first: Rows,
     ) -> None:
         self.model, self.control, self.groups, self.first = fit.model, control, groups, first
-        pca, none = fit.model.pca, first[np.arange(0)]
-        self.axes = pca.vectors[:, :components]
+        pca, none, components = fit.model.pca, first[np.arange(0)], len(reported.keys)
+        self.axes, self.turn = pca.vectors[:, :components], reported.turn if reported.rotated else None
+        segments = 0 if fit.model.centres is None else len(fit.model.centres)
+        self.by_category = [LevelSums(len(category.shown), components) for category in categories]
+        self.by_segment: list[Summary] = [_no_rows(components) for _ in range(segments)]
+        self.group_sums = ProfileSums(len(groups.levels), pca.width, categories) if groups else None
+        self.segment_sums = ProfileSums(segments, pca.width, categories) if segments else None
+        self.centre = fit.model.preparation.original(pca.mean)
+        self.unit_sums = np.zeros((2, pca.width))
+        self.subjects: set[str] = set()
         rng = np.random.default_rng(fit.model.seed)
         size = min(SAMPLE_ROWS, max(SAMPLE_CELLS // pca.width, 500))
         self.sampled = np.sort(rng.choice(pca.count, min(size, pca.count), replace=False))
@@ -81,7 +112,9 @@ class _Gatherer:
         self.scores = merge(self.scores, accumulate(scores.T)[0])
         for index, column in enumerate(rows.supplementary.T):
             self.supplementary[index] = merge(self.supplementary[index], accumulate([*scores.T, column])[0])
-        for highest, lowest, column in zip(self.highest, self.lowest, scores.T, strict=False):
+        reported = scores if self.turn is None else distances.project(scores, self.turn)
+        self._add_levels(rows, reported)
+        for highest, lowest, column in zip(self.highest, self.lowest, reported.T, strict=False):
             highest.offer(rows, column)
             lowest.offer(rows, -column)
 
@@ -92,6 +125,23 @@ class _Gatherer:
         self.unusual.offer(rows, excess)
         if self.groups and len(self.groups.own_whitening) > 1:
             self._add_nearest(rows, self.groups)
+
+    def _add_levels(self, rows: Rows, scores: Matrix) -> None:
+        units = self.model.preparation.original(rows.values)
+        if units is not rows.values:
+            self.unit_sums += [(units - self.centre).sum(axis=0), ((units - self.centre) ** 2).sum(axis=0)]
+        for sums, codes in zip(self.by_category, rows.codes.T, strict=False):
+            sums.add(codes, scores)
+        if self.groups and self.group_sums:
+            self.group_sums.add(self.groups.codes(rows.texts["group"]), rows, units)
+        if self.segment_sums:
+            self.segment_sums.add(segments := rows.codes[:, -1], rows, units)
+            for code in np.unique(segments):
+                self.by_segment[code] = merge(
+                    self.by_segment[code], accumulate(scores[segments == code].T)[0]
+                )
+        if rows.repeated and len(self.subjects) < MOST_SUBJECTS_COUNTED:
+            self.subjects.update(rows.subjects.drop_nulls().unique())
 
     def _add_nearest(self, rows: Rows, groups: Groups) -> None:
         squared: Matrix = np.nan_to_num(groups.distances(rows.values), nan=np.inf, copy=False)
@@ -105,12 +155,22 @@ class _Gatherer:
         margins[judged] = squared[judged, own[judged]] - squared[judged, nearest[judged]]
         self.misplaced.offer(rows, margins)
 
-    def result(self) -> Scan:
+    def result(self, dropped: tuple[Indices, Vector]) -> Scan:
         pca, n = self.model.pca, self.scores.count
         # The stored mean is rounded, which shows in these sums when the data is far from zero.
         drift = self.sums[None] / n
         drift = distances.residuals(pca, drift, drift @ self.axes[:, : self.model.k])
+        units, (sums, squares) = (pca.mean, pca.sd), self.unit_sums
+        if squares.any():
+            units = self.centre + sums / n, np.sqrt((squares - sums**2 / n) / (n - 1))
         return Scan(
+            units=units,
+            dropped=dropped,
+            by_category=tuple(self.by_category),
+            by_segment=tuple(self.by_segment),
+            group_sums=self.group_sums,
+            segment_sums=self.segment_sums,
+            subjects=len(self.subjects),
             first=self.first,
             sample=Rows.joined(self.sample),
             highest=tuple(leaders.rows for leaders in self.highest),
@@ -128,15 +188,29 @@ class _Gatherer:
         )
 
 
-def scan(table: Table, fit: Fit, components: int, control: ControlLimits, groups: Groups | None) -> Scan:
-    gatherer = None
-    for _, rows in stream(table, fit):
+def scan(
+    table: Table,
+    fit: Fit,
+    components: Components,
+    control: ControlLimits,
+    groups: Groups | None,
+    categories: Sequence[Category],
+) -> Scan:
+    gatherer, width = None, fit.model.pca.width
+    counts, sums = np.zeros(width, np.intp), np.zeros(width)
+    for block, rows in stream(table, fit, categories):
+        if len(rows) < len(block):
+            lost = fit.model.preparation.original(block.values[~np.isin(block.positions, rows.positions)])
+            counts += np.isfinite(lost).sum(axis=0)
+            sums += np.where(np.isfinite(lost), lost, 0).sum(axis=0)
         if len(rows):
-            gatherer = gatherer or _Gatherer(fit, components, control, groups, rows.detached(np.arange(1)))
+            gatherer = gatherer or _Gatherer(
+                fit, components, control, groups, categories, rows.detached(np.arange(1))
+            )
             gatherer.add(rows)
     if gatherer is None or gatherer.scores.count != fit.model.rows_used:
         raise changed(table)
-    return gatherer.result()
+    return gatherer.result((counts, sums))
 
 
 def _no_rows(width: int) -> Moments:

@@ -14,7 +14,11 @@ class WorkedExample:
     """Each side of an identity is computed its own way, so that agreement shows something."""
 
     mean: float
-    """Of the first variable, as is `rebuilt`."""
+    """Of the first variable, as are `value` and `rebuilt`."""
+    value: float
+    prepared: int
+    """The first variable whose logarithm or change was taken, and below its value in the table."""
+    original: float
     row: Vector
     analysed: Vector
     scores: Vector
@@ -52,7 +56,12 @@ def work_example(analysis: Analysis, corner: int) -> WorkedExample:
     if pca.width == 2:
         gap = np.hypot(matrix[0, 0] - matrix[1, 1], 2 * matrix[0, 1])
         closed_form = np.maximum(np.trace(matrix) + np.array([gap, -gap]), 0) / 2
+    prepared = next((i for i, name in enumerate(analysis.variables) if name != analysis.terms[i]), 0)
+    as_typed = analysis.terms[0] == analysis.variables[0] and not scan.first.filled[0, 0]
     return WorkedExample(
+        value=float(row[0]) if as_typed else rounded(row[0], pca.sd[0], 5),
+        prepared=prepared,
+        original=float(f"{analysis.original(row)[prepared]:.10g}"),
         mean=rounded(pca.mean[0], pca.sd[0], 5),
         row=row,
         analysed=analysed,

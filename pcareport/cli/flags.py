@@ -71,7 +71,7 @@ def _option(field: inspect.Field) -> Callable[[Command], Command]:
     many = isinstance(inner, inspect.VarTupleType)
     if isinstance(inner, inspect.VarTupleType):
         inner = inner.item_type
-    elif isinstance(inner, inspect.UnionType):
+    elif isinstance(inner, inspect.UnionType) and len(inner.types) == 2:  # a count or a word stays text
         inner = inner.types[0]
     choices = isinstance(inner, inspect.LiteralType) and click.Choice(inner.values, case_sensitive=False)
     return click.option(

@@ -6,10 +6,9 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from pcareport.cli.flags import FILE, Sectioned, expand_wildcards, flags
+from pcareport.cli.flags import FILE, Sectioned, expand_wildcards, flags, pick
 from pcareport.cli.outputs import (
     check_outputs,
-    open_input,
     wrote,
 )
 from pcareport.options import ReadOptions
@@ -27,12 +26,13 @@ def score(model: Path, data: tuple[str, ...], output: Path, **given: Any) -> Non
     """Score new rows with a model saved by `report --save-model`."""
     check_outputs((str(model), *data), (), output, None)
 
+    from pcareport.cli.progress import with_progress
     from pcareport.data.read_log import EMPTY_LOG
     from pcareport.model.model import Model
     from pcareport.render.scores import left_unread, write_scores
 
     loaded = Model.load(model)
-    table = open_input(data, loaded.reading(given))
+    table = with_progress(loaded.open(data, pick(ReadOptions, given)))
     log = EMPTY_LOG
 
     def batches() -> "Iterator[pl.DataFrame]":

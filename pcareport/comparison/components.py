@@ -11,9 +11,9 @@ from pcareport.comparison.memory import Axis, Memory
 from pcareport.comparison.robust import mean, stacked, varies
 from pcareport.comparison.window import Window
 from pcareport.model import frames
-from pcareport.model.fit import select
 from pcareport.model.model import Model
 from pcareport.model.screen import FEWEST_ROWS, FEWEST_VARIABLES
+from pcareport.model.selection import select
 from pcareport.options import CompareOptions
 from pcareport.stats import imputation
 from pcareport.stats.arrays import EPSILON, Indices, Matrix, Vector

@@ -1,23 +1,45 @@
 """Everything that the report of an analysis says."""
 
-from dataclasses import dataclass, replace
+import datetime as dt
+import os
+from dataclasses import dataclass
 
 from pcareport.analysis import Analysis
-from pcareport.analysis.scan import DESCRIBED_COMPONENTS
-from pcareport.findings import exclusions, groups, interpretation, meaning, reading, selection, trust
+from pcareport.findings import (
+    categories,
+    exclusions,
+    groups,
+    interpretation,
+    meaning,
+    reading,
+    selection,
+    trust,
+)
+from pcareport.findings.cautions import Caution, cautions, dominant_rows
+from pcareport.findings.groups import ProfileText
+from pcareport.findings.headline import headline
 from pcareport.findings.meaning import Meaning
 from pcareport.notes import Note, note
+
+LINKS_ON_PAGE_ONE, LINKS_IN_FULL = 2, 6
+SLIGHT_LOSS = 0.02
 
 
 @dataclass(frozen=True)
 class Findings:
+    made: dt.date
     subject: Note
     headline: Note
+    named_rows: tuple[int, ...]
+    """The positions of the rows that page one names."""
     alarming: bool
-    why: Note
+    count: Note
+    why: list[Note]
     components: list[Meaning]
-    """The plotted ones; those that are kept, up to a limit, have a paragraph."""
-    rotated: list[Meaning]
+    """The reported ones; those that are kept, up to a limit, have a paragraph."""
+    principal: list[Meaning]
+    """The same, or those before rotation."""
+    cautions: list[Caution]
     highlights: list[Note]
     left_out: list[Note]
     reading: list[Note]
@@ -26,60 +48,115 @@ class Findings:
     poorly_described: Note
     adequacy: list[Note]
     chance: Note
+    tentative: list[Note]
     close: list[Note]
     units: Note
     unusual: Note
     limits: tuple[Note, ...]
     power: list[Note]
     first_row: Note
+    group_title: Note | None
+    categories: list[Note]
     groups: list[Note]
+    group_profiles: list[ProfileText]
     nearness: list[Note]
+    segments: Note | None
+    segment_profiles: list[ProfileText]
 
 
 def find(analysis: Analysis) -> Findings:
-    model, pca, grouped = analysis.model, analysis.model.pca, analysis.groups
-    loadings, leaders = pca.loadings(analysis.plotted), meaning.sole_leaders(model, analysis.plotted)
-    components = meaning.summarize(model.variables, loadings, pca.proportion, model.names, leaders=leaders)
-    for index in range(min(model.k, DESCRIBED_COMPONENTS)):
-        paragraph, tentative = interpretation.paragraph(analysis, index), index >= analysis.above_chance
-        components[index] = replace(components[index], paragraph=paragraph, tentative=tentative)
-    rotated = []
-    if model.rotation is not None:
-        shares = pca.proportion[: model.k] @ model.rotation**2
-        rotated = meaning.summarize(
-            model.variables, pca.loadings(model.k) @ model.rotation, shares, prefix="RC"
-        )
-    cautions = trust.cautions(analysis)
-    on_groups = [groups.verdict(analysis, grouped)] if grouped else []
+    model, links, dominant = analysis.model, categories.links(analysis), dominant_rows(analysis)
+    grouped = analysis.groups if analysis.groups and analysis.groups.column else None
+    components = interpretation.interpret(analysis, links, dominant)
+    lead, warnings = headline(analysis, components[0], links, dominant), cautions(analysis)
+    tentative = _tentative(analysis, components)
+    # A few large values explain why rows lie past the limits, and have been told of.
+    told = {caution.code for caution in warnings} & {"skewed", "dominant_rows"}
+    unusual = [trust.unusual(analysis)] if analysis.unusual and not told else []
+    slight = [one for one in warnings if one.code == "rows_lost" and one.particulars["share"] < SLIGHT_LOSS]
+    highlights = [
+        *_once([one for one in warnings if one not in slight], components),
+        *([note("segments.none")] if analysis.options.segments and not analysis.segments else []),
+        *categories.highlights(analysis, links, LINKS_ON_PAGE_ONE),
+        *interpretation.outside_link(analysis),
+        *_once(slight, components),
+        *tentative,
+        *trust.independence(analysis),
+        *unusual,
+        *(
+            []
+            if analysis.components.rotated
+            else trust.close_runs(analysis, trust.standing_out(analysis))[:1]
+        ),
+        *filter(None, [trust.poorly_described(analysis)]),
+    ]
+    named = [*lead.rows, *(int(one.row.positions[0]) for one in dominant.values())]
+    named += analysis.scan.unusual.positions[: 3 * len(unusual)].tolist()
+    tested = grouped and analysis.fit.roles.group not in analysis.fit.roles.analysed_categories
     return Findings(
+        made=_today(),
         subject=subject(analysis),
-        headline=selection.headline(model, trust.is_noise(analysis)),
-        alarming=trust.is_noise(analysis),
-        why=selection.reason(model, analysis.above_chance),
+        headline=lead.sentence,
+        named_rows=tuple(dict.fromkeys(named)),
+        alarming=trust.has_no_structure(analysis),
+        count=selection.count(model),
+        why=selection.reasons(model, analysis.above_chance),
         components=components,
-        rotated=rotated,
-        highlights=cautions[:2] + on_groups + interpretation.outside_link(analysis) + cautions[2:]
-        or [note("caution.none", count=model.k)],
-        left_out=exclusions.left_out(analysis),
+        principal=interpretation.principal(analysis) if analysis.components.rotated else components,
+        cautions=warnings,
+        highlights=highlights or [note("caution.none")],
+        left_out=exclusions.for_page_one(analysis),
         reading=reading.in_full(analysis.log),
         account=exclusions.full_account(analysis),
-        rules=selection.discussion(model),
+        rules=selection.discussion(model, analysis.above_chance),
         poorly_described=trust.poorly_described(analysis) or note("communality.fine"),
-        adequacy=trust.adequacy(analysis),
+        adequacy=trust.adequacy(analysis) + trust.independence(analysis),
         chance=trust.chance(analysis),
+        tentative=tentative,
         close=trust.closeness(analysis),
         units=trust.dominance(analysis) or note("units.balanced"),
         unusual=trust.unusual(analysis),
-        limits=tuple(note(f"unusual.limit_{name}", limit=at) for name, at in analysis.control.limits.items()),
+        limits=trust.limits(analysis),
         power=trust.power(analysis),
         first_row=meaning.row_name(analysis, analysis.scan.first.labels[0]),
-        groups=on_groups + groups.evidence(grouped) if grouped else [],
-        nearness=groups.nearness(analysis, grouped) if grouped else [],
+        group_title=note("name.given", name=grouped.column)
+        if grouped
+        else note("column.segment")
+        if analysis.groups
+        else None,
+        categories=categories.highlights(analysis, links, LINKS_IN_FULL),
+        groups=[groups.verdict(grouped), *groups.evidence(grouped)] if grouped and tested else [],
+        group_profiles=groups.describe(analysis, analysis.group_profiles),
+        nearness=groups.nearness(analysis, grouped) if grouped and not analysis.indicators else [],
+        segments=groups.segment_verdict(analysis),
+        segment_profiles=groups.describe(analysis, analysis.segments),
     )
 
 
 def subject(analysis: Analysis) -> Note:
-    model = analysis.model
-    return note(
-        f"subject.{model.method}", rows=model.rows_used, variables=model.pca.width, names=model.variables
-    )
+    names = tuple(dict.fromkeys(analysis.model.preparation.sources))
+    sizes = {"rows": analysis.rows_used, "variables": len(names), "names": names}
+    return note("subject.correlation" if analysis.model.pca.standardized else "subject.covariance", **sizes)
+
+
+def _once(warnings: list[Caution], components: list[Meaning]) -> list[Note]:
+    """One sentence for each kind of caution. A component named after its row has said so itself."""
+    said = {one.key for one in components if one.gist.code == "gist.one_row"}
+    first: dict[str, Note] = {}
+    for caution in warnings:
+        if caution.particulars.get("component") not in said or len(warnings) == 1:
+            first.setdefault(caution.code, caution.sentence)
+    return list(first.values())
+
+
+def _tentative(analysis: Analysis, components: list[Meaning]) -> list[Note]:
+    keys = tuple(one.key for one in components if one.tentative)
+    if not keys or trust.has_no_structure(analysis):
+        return []
+    return [note("chance.tentative", count=len(keys), keys=keys)]
+
+
+def _today() -> dt.date:
+    """SOURCE_DATE_EPOCH is the usual way to make a build repeatable."""
+    epoch = os.environ.get("SOURCE_DATE_EPOCH", "")
+    return dt.datetime.fromtimestamp(int(epoch), dt.UTC).date() if epoch.isdecimal() else dt.date.today()

@@ -2,27 +2,77 @@
 
 from pcareport.analysis import Analysis
 from pcareport.data.keys import look_alikes
-from pcareport.findings.reading import NAMED_IN_FULL, NAMED_ON_PAGE_ONE, by_reason, for_page_one
+from pcareport.data.table import Table
+from pcareport.findings import reading, trust
+from pcareport.findings.reading import NAMED_IN_FULL, NAMED_ON_PAGE_ONE, by_reason
 from pcareport.model.accumulate import FIRST_ROWS_NAMED, MOST_GROUPS
-from pcareport.notes import Note, note
+from pcareport.notes import Note, Several, note
 
 
-def left_out(analysis: Analysis) -> list[Note]:
-    """For page one."""
-    roles, names = analysis.fit.roles, analysis.table.names
-    notes = _blanks(analysis)
-    idle = [position for position, why in roles.excluded.items() if why not in ("label", "group")]
-    unused = by_reason(((names[p], roles.excluded[p]) for p in idle), NAMED_ON_PAGE_ONE)
+def preparation(analysis: Analysis) -> list[Note]:
+    """What was done to the columns before they were analysed."""
+    done, roles, notes = analysis.model.preparation, analysis.fit.roles, []
+    if done.changes:
+        within = done.changes.subject
+        notes.append(note("prepared.changes_within" if within else "prepared.changes", column=within))
+    if done.logs:
+        notes.append(
+            note("prepared.log_changes" if done.changes else "prepared.logs", names=tuple(done.logs))
+        )
+    if done.categories:
+        names = tuple(category.name for category in done.categories)
+        notes.append(note("prepared.categories", count=len(names), names=names))
+    if pooled := tuple(category.name for category in done.categories if category.pooled):
+        notes.append(note("prepared.pooled", names=pooled))
+    if roles.rating_scale and roles.supplementary:
+        notes.append(note("prepared.items", low=roles.rating_scale[0], high=roles.rating_scale[1]))
+    return notes
+
+
+def for_page_one(analysis: Analysis) -> list[Note]:
+    """A column that names, dates, colours or describes the rows is used, and so is not left out."""
+    roles, table = analysis.fit.roles, analysis.table
+    notes = preparation(analysis) + _blanks(analysis)
+    if describing := tuple(table.names[p] for p in _describing(analysis)):
+        numeric = sum(_is_numeric(table, p) for p in _describing(analysis))
+        listed = Several(describing, max(min(numeric, NAMED_IN_FULL), NAMED_ON_PAGE_ONE))
+        notes.append(note("account.describing", count=len(describing), names=listed))
+    times = roles.timeline.columns if roles.timeline else ()
+    naming = [p for p in roles.excluded if p == roles.label or table.names[p] in times]
+    if numbers := tuple(table.names[p] for p in naming if _is_numeric(table, p)):
+        notes.append(note("account.naming", count=len(numbers), names=numbers))
+    idle = [p for p in roles.excluded if p not in naming and p not in _describing(analysis)]
+    # Whatever holds numbers is named, unless the user set it aside: a reader would take it to be analysed.
+    unasked = [
+        p for p in idle if _is_numeric(table, p) and roles.excluded[p] not in ("by_request", "not_chosen")
+    ]
+    unused = by_reason(((table.names[p], roles.excluded[p]) for p in unasked), NAMED_IN_FULL)
+    unused += by_reason(
+        ((table.names[p], roles.excluded[p]) for p in idle if p not in unasked), NAMED_ON_PAGE_ONE
+    )
     if unused:
         notes.append(note("account.columns_left_out", reasons=unused))
-    return notes + for_page_one(analysis.log) or [note("account.nothing_left_out")]
+    return notes + reading.for_page_one(analysis.log) or [note("account.nothing_left_out")]
+
+
+def _describing(analysis: Analysis) -> list[int]:
+    """Numbers first."""
+    roles = analysis.fit.roles
+    used = {*roles.supplementary, *roles.categories, roles.group} - {roles.label}
+    return sorted(
+        (p for p in roles.excluded if p in used), key=lambda p: (not _is_numeric(analysis.table, p), p)
+    )
+
+
+def _is_numeric(table: Table, position: int) -> bool:
+    return table.kinds[position] in ("number", "code") or position in table.categories
 
 
 def full_account(analysis: Analysis) -> list[Note]:
     fit, names = analysis.fit, analysis.table.names
     read, used = fit.accumulated.rows, analysis.rows_used
     notes = [note("account.all_rows" if read == used else "account.rows", read=read, used=used)]
-    notes += _blanks(analysis)
+    notes += preparation(analysis) + _blanks(analysis)
     if fit.accumulated.first_incomplete:
         rows = tuple(row + 1 for row in fit.accumulated.first_incomplete)
         every = len(rows) < FIRST_ROWS_NAMED
@@ -33,14 +83,22 @@ def full_account(analysis: Analysis) -> list[Note]:
                 rows=rows,
             )
         )
-    read, used = len(names), len(analysis.variables)
+    read, used = len(names), len(names) - len(fit.roles.excluded)
     notes.append(note("account.all_columns" if read == used else "account.columns", read=read, used=used))
     roles = fit.roles
-    unused = [(names[p], why) for p, why in roles.excluded.items() if p not in (roles.label, roles.group)]
+    describing = _describing(analysis)
+    if describing:
+        notes.append(
+            note("account.describing", count=len(describing), names=tuple(names[p] for p in describing))
+        )
+    unused = [
+        (names[p], why) for p, why in roles.excluded.items() if p != roles.label and p not in describing
+    ]
     for reason in by_reason(unused, NAMED_IN_FULL):
         notes.append(note("account.not_analysed", reason=reason))
     if roles.label is not None:
         notes.append(note("account.label", column=names[roles.label]))
+    notes += trust.independence(analysis)
     if roles.group is not None:
         notes.append(note("account.group", column=names[roles.group]))
     if analysis.groups:
@@ -54,24 +112,15 @@ def full_account(analysis: Analysis) -> list[Note]:
 
 
 def _blanks(analysis: Analysis) -> list[Note]:
-    accumulated, notes = analysis.fit.accumulated, []
-    dropped = accumulated.rows - analysis.rows_used
-    worst = sorted((i for i in accumulated.blanks.nonzero()[0]), key=lambda i: -accumulated.blanks[i])
-    names = tuple(analysis.variables[i] for i in worst)
-    if analysis.fit.fill:
-        filled = int(accumulated.blanks.sum()) - dropped * len(analysis.variables)
-        notes.append(
-            note(
-                "account.imputed", count=filled, share=filled / (analysis.rows_used * len(accumulated.blanks))
-            )
-        )
-    if dropped:
-        notes.append(
-            note(
-                "account.blank_rows" if analysis.options.missing == "impute" else "account.dropped",
-                count=dropped,
-                read=accumulated.rows,
-                names=names,
-            )
-        )
+    accumulated, done, notes = analysis.fit.accumulated, analysis.model.preparation, []
+    names = tuple(done.blanks_by_source(accumulated.blanks))
+    if filled := accumulated.filled_cells:
+        share = filled / (analysis.rows_used * len(set(done.sources)))
+        notes.append(note("account.imputed", count=filled, share=share, names=names))
+    if dropped := accumulated.dropped:
+        counts = {"count": dropped, "read": accumulated.rows, "names": names}
+        if done.imputer:
+            notes.append(note("account.sparse_rows" if done.least_known else "account.blank_rows", **counts))
+        else:
+            notes.append(note("account.dropped", **counts))
     return notes

@@ -1,39 +1,82 @@
-"""What the groups show."""
+"""What the groups and the segments show."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
 from pcareport.analysis import Analysis
 from pcareport.analysis.groups import Groups
-from pcareport.findings.meaning import SIGNIFICANT
+from pcareport.analysis.profiles import Profile, Trait
+from pcareport.findings.categories import FEWEST_ROWS
+from pcareport.findings.meaning import SIGNIFICANT, quantity, row_name
 from pcareport.notes import Note, note
 
 # By the share of variation, along the directions that separate the groups, that lies between them.
-STRENGTHS = ((0.6, "clear"), (0.14, "overlap"), (0.0, "slight"))
+CLEAR, OVERLAPPING = 0.6, 0.14
 # In multiples of the rows that a group needs at the least.
 AMPLE = 4
 
 
-def verdict(analysis: Analysis, groups: Groups) -> Note:
+@dataclass(frozen=True)
+class ProfileText:
+    profile: Profile
+    traits: tuple[Note, ...]
+    typical: tuple[Note, ...]
+
+
+def verdict(groups: Groups) -> Note:
     test = groups.wilks or groups.wilks_on_scores
-    if test is None:
+    if test is None or sum(cloud.count >= FEWEST_ROWS for cloud in groups.on_scores) < 2:
         return note("groups.untestable", column=groups.column)
     if test.p_value >= SIGNIFICANT:
         return note("groups.alike", column=groups.column)
     directions = min(test.df1 / (len(groups.levels) - 1), len(groups.levels) - 1)
     # Less what groups drawn at random would show, which is much when there are few rows.
     between = 1 - test.value ** (1 / directions) * (test.df1 + test.df2) / test.df2
-    strength = next((name for floor, name in STRENGTHS if between >= floor), "slight")
-    along = [
-        (1 - found.value, index)
-        for index, found in enumerate(groups.by_component[: analysis.model.k])
-        if found and found.p_value < SIGNIFICANT / analysis.model.k
+    return note(
+        "groups.clear"
+        if between >= CLEAR
+        else "groups.overlap"
+        if between >= OVERLAPPING
+        else "groups.slight",
+        column=groups.column,
+    )
+
+
+def segment_verdict(analysis: Analysis) -> Note | None:
+    if not analysis.segments:
+        return note("segments.none") if analysis.options.segments else None
+    return note(
+        "segments.apart" if analysis.segments_stand_apart else "segments.slices", count=len(analysis.segments)
+    )
+
+
+def describe(analysis: Analysis, profiles: Sequence[Profile]) -> list[ProfileText]:
+    def trait(one: Trait) -> Note:
+        if one.level is not None:
+            return note(
+                "profile.level", column=one.column, level=one.level, share=one.value, overall=one.overall
+            )
+        at = analysis.variables.index(one.column)
+        value, overall = quantity(analysis, at, one.value), quantity(analysis, at, one.overall)
+        return note(
+            "profile.high" if one.gap > 0 else "profile.low",
+            variable=one.column,
+            value=value,
+            overall=overall,
+        )
+
+    return [
+        ProfileText(
+            profile,
+            (tuple(map(trait, profile.traits)) or (note("profile.average"),))
+            if profile.rows >= FEWEST_ROWS
+            else (note("profile.too_few"),),
+            tuple(row_name(analysis, label) for label in profile.typical.labels),
+        )
+        for profile in profiles
     ]
-    if not along:
-        return note("groups.elsewhere", column=groups.column)
-    index = max(along)[1]
-    order = np.argsort([cloud.centre[index] for cloud in groups.on_scores])
-    top, bottom = groups.levels[order[-1]], groups.levels[order[0]]
-    return note(f"groups.{strength}", column=groups.column, key=f"PC{index + 1}", top=top, bottom=bottom)
 
 
 def evidence(groups: Groups) -> list[Note]:

@@ -1,104 +1,99 @@
-"""A component's paragraph: what drives it, and who stands at its ends."""
+"""Each reported component: its name, its sentences, and whether to rely on it."""
 
-import numpy as np
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 from pcareport.analysis import Analysis
-from pcareport.findings.meaning import SIGNIFICANT, drivers, row_name, sides
+from pcareport.analysis.scan import DESCRIBED_COMPONENTS
+from pcareport.findings import categories, meaning, trust
+from pcareport.findings.categories import Link
+from pcareport.findings.cautions import MOSTLY, DominantRow, extreme_value
+from pcareport.findings.meaning import Meaning, row_name
 from pcareport.notes import Note, note
-from pcareport.stats.arrays import Vector, rounded
 
 WEAK_LOADING = 0.5
-DRIVERS_QUOTED = 5
-GROUP_SHARE = 0.1
-# A value is quoted only if it bears the sentence out, by this many standard deviations.
-TELLING_GAP = 0.2
-RELATED, CLOSELY_RELATED = 0.4, 0.7
+RELATED, CLOSELY_RELATED = 0.3, 0.7
 
 
-def paragraph(analysis: Analysis, index: int) -> tuple[Note, ...]:
-    variables, loadings = analysis.variables, analysis.model.pca.loadings(index + 1)[:, index]
-    leading = drivers(loadings)
-    quoted = tuple(
-        note("meaning.driver", variable=variables[i], loading=loadings[i]) for i in leading[:DRIVERS_QUOTED]
+def principal(analysis: Analysis) -> list[Meaning]:
+    """The unrotated components. The user's names are for the rotated ones, if there are any."""
+    model, count = analysis.model, analysis.plotted
+    return meaning.summarize(
+        model.variables,
+        model.pca.loadings(count),
+        model.pca.proportion,
+        () if analysis.components.rotated else model.names,
+        leaders=meaning.sole_leaders(model, count),
+        levels=levels(analysis),
     )
-    kind = sides(variables, loadings, leading)[0]
-    notes = [note(f"meaning.{kind}"), note("meaning.drivers", count=len(quoted), drivers=quoted)]
-    if abs(loadings[leading[0]]) < WEAK_LOADING:
-        notes.append(note("meaning.weak"))
-    notes += _rows(analysis, index, loadings) + _groups(analysis, index, loadings)
-    if related := _related(analysis, index, RELATED):
-        listed = tuple(note("meaning.driver", variable=name, loading=r) for name, r in related)
-        notes.append(note("meaning.supplementary", drivers=listed))
-    return tuple(notes)
+
+
+def interpret(
+    analysis: Analysis, links: Sequence[Link], dominant: Mapping[int, DominantRow]
+) -> list[Meaning]:
+    model, components = analysis.model, analysis.components
+    found = principal(analysis)
+    if components.rotated:
+        found = meaning.summarize(
+            model.variables,
+            components.loadings,
+            components.shares,
+            model.names,
+            "RC",
+            levels=levels(analysis),
+        )
+    for index, one in enumerate(found[: min(model.k, DESCRIBED_COMPONENTS)]):
+        name, gist = one.name, one.gist
+        if index in dominant and dominant[index].share > MOSTLY:
+            row = row_name(analysis, dominant[index].row.labels[0])
+            name = note("name.one_row", row=row)
+            gist = note(
+                "gist.one_row",
+                row=row,
+                share=dominant[index].share,
+                value=extreme_value(analysis, dominant[index]),
+            )
+        elif index == 0 and analysis.trend and not components.rotated:
+            name = note("name.trend")
+        own = [link for link in links if link.component == index and not link.category.analysed]
+        found[index] = replace(
+            one,
+            name=one.name if one.name.code == "name.given" else name,
+            gist=gist,
+            paragraph=(gist, *_support(analysis, index, own)[:1]),
+            tentative=not (components.rotated or own or trust.stands(analysis, index)),
+        )
+    return found
+
+
+def levels(analysis: Analysis) -> frozenset[str]:
+    return frozenset(analysis.variables[len(analysis.variables) - analysis.indicators :])
 
 
 def outside_link(analysis: Analysis) -> list[Note]:
-    """A supplementary variable that follows PC1 closely says best what PC1 is."""
+    """A supplementary variable that follows the first component closely says best what it is."""
     return [
-        note("caution.with_high" if r > 0 else "caution.with_low", key="PC1", variable=name, r=r)
+        note(
+            "caution.with_high" if r > 0 else "caution.with_low",
+            key=analysis.components.keys[0],
+            variable=name,
+            r=r,
+        )
         for name, r in _related(analysis, 0, CLOSELY_RELATED)[:1]
     ]
 
 
+def _support(analysis: Analysis, index: int, links: Sequence[Link]) -> list[Note]:
+    """What else could be said of a component, the most telling first."""
+    notes = [categories.sentence(analysis, link) for link in links[:1]]
+    if related := _related(analysis, index, RELATED):
+        listed = tuple(note("meaning.driver", variable=name, loading=r) for name, r in related)
+        notes.append(note("meaning.supplementary", drivers=listed))
+    if abs(analysis.components.loadings[:, index]).max() < WEAK_LOADING:
+        notes.append(note("meaning.weak"))
+    return notes
+
+
 def _related(analysis: Analysis, index: int, least: float) -> list[tuple[str, float]]:
-    pairs = analysis.supplementary.select("variable", f"PC{index + 1}").drop_nulls().rows()
+    pairs = analysis.supplementary.select("variable", analysis.components.keys[index]).drop_nulls().rows()
     return sorted(((name, r) for name, r in pairs if abs(r) >= least), key=lambda pair: -abs(pair[1]))
-
-
-def _rows(analysis: Analysis, index: int, loadings: Vector) -> list[Note]:
-    mean, many = analysis.model.pca.mean, min(3, analysis.rows_used // 3)
-    ends = {"highest": analysis.scan.highest[index], "lowest": analysis.scan.lowest[index]}
-    names = {
-        end: tuple(row_name(analysis, label) for label in rows.labels[:many]) for end, rows in ends.items()
-    }
-    values = {end: rows.values[0] for end, rows in ends.items()}
-    if not (shown := _telling(analysis, loadings, values["highest"] - mean, mean - values["lowest"])):
-        return [note("meaning.ends", count=many, **names)]
-    notes = [
-        note(
-            f"meaning.{end}",
-            count=many,
-            rows=rows,
-            first=rows[0],
-            values=_readings(analysis, shown, values[end]),
-        )
-        for end, rows in names.items()
-    ]
-    return [*notes, note("meaning.average", values=_readings(analysis, shown, mean))]
-
-
-def _groups(analysis: Analysis, index: int, loadings: Vector) -> list[Note]:
-    groups = analysis.groups
-    test = groups.by_component[index] if groups else None
-    if (
-        not groups
-        or not test
-        or test.p_value >= SIGNIFICANT / analysis.model.k
-        or 1 - test.value < GROUP_SHARE
-    ):
-        return []
-    order = np.argsort([cloud.centre[index] for cloud in groups.on_scores])
-    ends = {"top": groups.levels[order[-1]], "bottom": groups.levels[order[0]]}
-    top, bottom = groups.means[order[-1]], groups.means[order[0]]
-    if not (shown := _telling(analysis, loadings, (top - bottom) / 2)):
-        return [note("meaning.group_ends", **ends)]
-    values = {
-        "top_values": _readings(analysis, shown, top),
-        "bottom_values": _readings(analysis, shown, bottom),
-    }
-    return [note("meaning.groups", **ends, **values)]
-
-
-def _telling(analysis: Analysis, loadings: Vector, *gaps: Vector) -> list[int]:
-    """Two of the drivers on which every gap points the component's way; of a contrast, one from each side."""
-    least = (np.array(gaps) * np.sign(loadings)).min(axis=0) / analysis.model.pca.sd
-    able = [int(i) for i in drivers(loadings) if least[i] >= TELLING_GAP]
-    opposed = [i for i in able if loadings[i] * loadings[able[0]] < 0]
-    return able[:1] + (opposed or able[1:])[:1]
-
-
-def _readings(analysis: Analysis, shown: list[int], values: Vector) -> tuple[Note, ...]:
-    sd = analysis.model.pca.sd
-    return tuple(
-        note("meaning.value", variable=analysis.variables[i], value=rounded(values[i], sd[i])) for i in shown
-    )

@@ -1,7 +1,8 @@
 """What each component stands for."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
 
@@ -9,7 +10,7 @@ from pcareport.analysis import Analysis
 from pcareport.model.frames import component_keys
 from pcareport.model.model import Model
 from pcareport.notes import Note, note
-from pcareport.stats.arrays import Indices, Matrix, Vector
+from pcareport.stats.arrays import Indices, Matrix, Vector, rounded
 
 DRIVING_LOADING = 0.4
 # Where no loading is that strong, those near the strongest drive the component.
@@ -21,6 +22,24 @@ SOLE_CONTRIBUTION = 0.85
 OVERALL_SHARE = 0.75
 SIGNIFICANT = 0.05
 
+Shape = Literal["single", "loose", "inverse", "level", "overall", "contrast"]
+NAMES = {
+    "single": "name.level",
+    "loose": "name.level",
+    "level": "name.level",
+    "inverse": "name.inverse",
+    "overall": "name.overall",
+    "contrast": "name.contrast",
+}
+GISTS = {
+    "single": "gist.single",
+    "loose": "gist.loose",
+    "level": "gist.level",
+    "inverse": "gist.inverse",
+    "overall": "gist.overall",
+    "contrast": "gist.contrast",
+}
+
 
 @dataclass(frozen=True)
 class Meaning:
@@ -30,7 +49,7 @@ class Meaning:
     share: float
     paragraph: tuple[Note, ...] = ()
     tentative: bool = False
-    """Whether it is no larger than chance."""
+    """Whether nothing speaks for it: not its size, its stability, or a category that it tells apart."""
 
 
 def strongest_first(loadings: Vector) -> Indices:
@@ -50,29 +69,50 @@ def summarize(
     given: Sequence[str] = (),
     prefix: str = "PC",
     leaders: Sequence[Sequence[str]] = (),
+    levels: Collection[str] = (),
 ) -> list[Meaning]:
-    """A name and one plain sentence for each column of loadings. `leaders` fix whom it is named after."""
+    """A name and one plain sentence for each column of loadings.
+
+    `leaders` fix whom it is named after. `levels` are the variables that are levels of categories.
+    """
     meanings = []
     for index, key in enumerate(component_keys(loadings.shape[1], prefix)):
         column = loadings[:, index]
         leading = drivers(column)
         kind, high, low = sides(variables, column, leading)
-        gist = note(f"gist.{kind}", high=high, low=low)
+        gist = (
+            _gist_with_levels(high, low, levels)
+            if any(name in levels for name in high + low)
+            else note(GISTS[kind], high=high, low=low)
+        )
         if leaders and leaders[index]:
             leading = np.array([variables.index(name) for name in leaders[index]])
         elif min(column.max(), -column.min()) < NAMING_SIDE * np.abs(column).max():
             leading = leading[column[leading] * column[leading[0]] > 0]
         kind, high, low = sides(variables, column, leading)
-        name = note(f"name.{kind}", high=high[: 2 if kind == "level" else 1], low=low[:1])
+        name = note(NAMES[kind], high=high[: 2 if kind == "level" else 1], low=low[:1])
         if index < len(given) and given[index]:
             name = note("name.given", name=given[index])
         meanings.append(Meaning(key, name, gist, float(shares[index])))
     return meanings
 
 
+def _gist_with_levels(high: Sequence[str], low: Sequence[str], levels: Collection[str]) -> Note:
+    """A level is had or not; it is not high or low."""
+    top, bottom = (
+        tuple(note("gist.is" if name in levels else "gist.high", name=name) for name in names)
+        for names in (high, low)
+    )
+    return note(
+        "gist.both_ends" if top and bottom else "gist.high_end" if top else "gist.low_end",
+        high=top,
+        low=bottom,
+    )
+
+
 def sides(
     variables: Sequence[str], loadings: Vector, chosen: Iterable[int]
-) -> tuple[str, tuple[str, ...], tuple[str, ...]]:
+) -> tuple[Shape, tuple[str, ...], tuple[str, ...]]:
     """The shape of a component, and its variables on each side."""
     high, low = (tuple(variables[i] for i in chosen if sign * loadings[i] > 0) for sign in (1, -1))
     if low:
@@ -94,7 +134,16 @@ def sole_leaders(model: Model, components: int) -> list[tuple[str, ...]]:
 
 def row_name(analysis: Analysis, label: str | int) -> Note:
     """A bare number in a sentence would not read as a row, and store 5 need not be row 5."""
-    if isinstance(label, str) and not label.isdecimal():
+    if (
+        isinstance(label, str)
+        and analysis.repeated
+        and label.partition(" ")[0].isdecimal()
+        and analysis.label_name
+    ):
+        return note("who.keyed", column=analysis.label_name, name=label)
+    if isinstance(label, str) and (
+        not label.isdecimal() or analysis.label_name == analysis.time_name is not None
+    ):
         return note("row.named", label=label)
     if isinstance(label, str) and (column := analysis.label_name):
         return note("who.keyed", column=column, name=label)
@@ -105,3 +154,13 @@ def leading_variables(loadings: Matrix, most: int) -> Indices:
     """Those that matter most to the components, which take turns to choose; in the table's order."""
     turns = np.column_stack([strongest_first(column)[:most] for column in loadings.T]).ravel()
     return np.sort(list(dict.fromkeys(turns))[:most])
+
+
+def quantity(analysis: Analysis, variable: int, value: float) -> Note:
+    """A value in its original unit, to the places that are worth reading."""
+    spread = analysis.scan.units[1][variable]
+    # A skewed column's spread says nothing about its small values.
+    shown = rounded(value, min(spread, abs(value) * 10) if abs(value) > spread * 1e-4 else spread)
+    return note(
+        "format.percent" if analysis.variables[variable] in analysis.percent else "format.number", value=shown
+    )

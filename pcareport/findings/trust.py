@@ -4,61 +4,92 @@ import numpy as np
 
 from pcareport.analysis import Analysis
 from pcareport.analysis.outliers import UnusualRow
-from pcareport.findings.meaning import SIGNIFICANT, row_name
+from pcareport.findings.meaning import SIGNIFICANT, quantity, row_name
 from pcareport.model.frames import component_keys
 from pcareport.notes import Note, note
-from pcareport.stats.arrays import rounded
 from pcareport.stats.stability import too_close
 
 # Kaiser's scale, in four steps.
-KMO_GRADES = ((0.8, "good"), (0.6, "adequate"), (0.5, "marginal"), (0.0, "poor"))
+KMO_GRADES = {0.8: "adequacy.good", 0.6: "adequacy.adequate", 0.5: "adequacy.marginal", 0.0: "adequacy.poor"}
+LIMITS = {"t2": "unusual.limit_t2", "spe": "unusual.limit_spe", "mahalanobis": "unusual.limit_mahalanobis"}
+# Tucker's congruence from which two axes count as fairly similar (Lorenzo-Seva and ten Berge, 2006).
+STABLE = 0.85
 POOR_COMMUNALITY = 0.5
 FEW_ROWS = 20
 # With more than this share of rows past the limits, it is the data that is not normal.
 WIDESPREAD = 0.05
 
 
-def suitability(analysis: Analysis) -> str | None:
-    if analysis.kmo is None or analysis.bartlett is None:
-        return None
-    if analysis.bartlett.p_value >= SIGNIFICANT:
-        return "unrelated" if analysis.rows_used >= FEW_ROWS else "undecided"
-    if len(analysis.variables) == 2:
-        return "two_variables"  # KMO is then 0.5 whatever the data
-    return next(grade for floor, grade in KMO_GRADES if analysis.kmo.overall >= floor)
-
-
 def adequacy(analysis: Analysis) -> list[Note]:
     kmo, bartlett, pca = analysis.kmo, analysis.bartlett, analysis.model.pca
+    if pca.levels:
+        return [note("adequacy.categories")]
     if kmo is None or bartlett is None:
-        return [note("adequacy.few_rows" if pca.count <= pca.width else "adequacy.collinear")]
-    notes = [
-        note(f"adequacy.{suitability(analysis)}"),
-        note("adequacy.bartlett", chi2=bartlett.chi2, df=bartlett.df, p=bartlett.p_value),
-    ]
-    if pca.width > 2:
-        notes.append(note("adequacy.kmo", kmo=kmo.overall))
-    return notes
+        return [note("adequacy.few_rows" if analysis.effective_rows <= pca.width else "adequacy.collinear")]
+    if bartlett.p_value >= SIGNIFICANT:
+        verdict = note("adequacy.unrelated" if has_no_structure(analysis) else "adequacy.undecided")
+    elif pca.width == 2:
+        verdict = note("adequacy.two_variables")  # KMO is then 0.5 whatever the data
+    else:
+        verdict = note(KMO_GRADES[max(floor for floor in KMO_GRADES if kmo.overall >= floor)])
+    notes = [verdict, note("adequacy.bartlett", chi2=bartlett.chi2, df=bartlett.df, p=bartlett.p_value)]
+    return [*notes, note("adequacy.kmo", kmo=kmo.overall)] if pca.width > 2 else notes
 
 
-def is_noise(analysis: Analysis) -> bool:
-    """With few rows, nothing above chance is a want of evidence, and no sign of noise."""
-    return not analysis.above_chance and analysis.rows_used >= FEW_ROWS
+def independence(analysis: Analysis) -> list[Note]:
+    if not analysis.repeated:
+        return []
+    counts = {
+        "rows": analysis.rows_used,
+        "subjects": analysis.scan.subjects,
+        "effective": analysis.effective_rows,
+    }
+    return [note("trust.repeated", column=analysis.model.label, **counts)]
+
+
+def has_no_structure(analysis: Analysis) -> bool:
+    """Neither the table as a whole nor its first component is beyond chance, with rows enough to show it."""
+    pca = analysis.model.pca
+    if analysis.above_chance or analysis.rows_used < FEW_ROWS or analysis.repeated:
+        return False
+    if analysis.bartlett:
+        return analysis.bartlett.p_value >= SIGNIFICANT
+    return (
+        pca.rank == min(pca.dimensions, pca.count - 1) and not analysis.beats_chance[: analysis.model.k].any()
+    )
+
+
+def standing_out(analysis: Analysis) -> int:
+    """The kept components up to the last that beats chance. Two alike in size can hide the first of them."""
+    return int(np.flatnonzero(analysis.beats_chance[: analysis.model.k]).max(initial=-1)) + 1
+
+
+def stands(analysis: Analysis, index: int) -> bool:
+    """Whether a component is larger than chance, or else points the same way in other samples."""
+    congruence = analysis.intervals.congruence if analysis.intervals else np.empty(0)
+    stable = index < len(congruence) and congruence[index] >= STABLE
+    return bool(index < standing_out(analysis) or stable) and not has_no_structure(analysis)
 
 
 def chance(analysis: Analysis) -> Note:
-    k, real = analysis.model.k, analysis.above_chance
-    if not real:
-        return note("chance.none" if is_noise(analysis) else "chance.few_rows", count=analysis.rows_used)
-    if real < k:
-        return note("chance.some", count=k - real, keys=_span(real, k))
-    return note("chance.all" if real == k else "chance.more", count=k, real=real)
+    """Size alone: a small component may still be stable, or tell groups apart."""
+    k = analysis.model.k
+    small = tuple(component_keys(k)[standing_out(analysis) :])
+    if small:
+        return note("chance.some", count=len(small), keys=small)
+    return note(
+        "chance.more" if analysis.above_chance > k else "chance.all", count=k, real=analysis.above_chance
+    )
+
+
+def limits(analysis: Analysis) -> tuple[Note, ...]:
+    return tuple(note(LIMITS[name], limit=at) for name, at in analysis.control.limits.items())
 
 
 def close_runs(analysis: Analysis, among: int) -> list[Note]:
     """Runs of components too alike in size to tell apart, that start within the first `among`."""
     pca = analysis.model.pca
-    close = too_close(pca.values[: among + 1], pca.count)
+    close = too_close(pca.values[: among + 1], analysis.effective_rows)
     edges = np.flatnonzero(np.diff(close, prepend=False, append=False))
     return [note("close.run", keys=_span(int(first), int(last) + 1)) for first, last in edges.reshape(-1, 2)]
 
@@ -66,7 +97,7 @@ def close_runs(analysis: Analysis, among: int) -> list[Note]:
 def closeness(analysis: Analysis) -> list[Note]:
     first, *rest = close_runs(analysis, analysis.model.k) or [note("close.none")]
     if rest:
-        return [first, note("close.also", runs=tuple(Note("close.keys", run.values) for run in rest))]
+        return [first, note("close.also", runs=tuple(note("close.keys", **run.values) for run in rest))]
     return [first] if analysis.above_chance or first.code != "close.none" else []
 
 
@@ -77,18 +108,23 @@ def dominance(analysis: Analysis) -> Note | None:
     # Over half, by a margin that is wider where there are few columns to share with.
     if share < 0.5 + 0.6 / len(variances):
         return None
-    return note(f"units.{analysis.model.method}", variable=analysis.variables[largest], share=share)
+    return note(
+        "units.correlation" if analysis.model.pca.standardized else "units.covariance",
+        variable=analysis.variables[largest],
+        share=share,
+    )
 
 
 def poorly_described(analysis: Analysis) -> Note | None:
-    poor = analysis.communalities.sort("communality", maintain_order=True)
+    measured = analysis.communalities.head(len(analysis.variables) - analysis.indicators)
+    poor = measured.sort("communality", maintain_order=True)
     names = tuple(poor.filter(poor["communality"] < POOR_COMMUNALITY)["variable"])
     return note("communality.poor", count=len(names), names=names) if names else None
 
 
 def unusual(analysis: Analysis) -> Note:
     if not analysis.control.limits:
-        return note("unusual.untestable")
+        return note("unusual.categories" if analysis.indicators else "unusual.untestable")
     if not analysis.unusual:
         return note("unusual.none")
     rows = tuple(row_name(analysis, row.label) for row in analysis.unusual[:3])
@@ -99,13 +135,18 @@ def unusual(analysis: Analysis) -> Note:
 
 
 def causes(analysis: Analysis, row: UnusualRow) -> tuple[Note, ...]:
-    sd = analysis.model.pca.sd
+    def own_unit(variable: int, value: float) -> Note:
+        alone = np.where(np.arange(len(analysis.variables)) == variable, value, 0)
+        return quantity(analysis, variable, analysis.original(alone)[variable])
+
     return tuple(
         note(
-            f"unusual.{row.kind}",
+            "unusual.extreme" if row.kind == "extreme" else "unusual.pattern",
             variable=analysis.variables[cause.variable],
-            value=rounded(cause.value, sd[cause.variable]),
-            expected=rounded(cause.expected, sd[cause.variable]),
+            value=own_unit(cause.variable, cause.value),
+            expected=quantity(analysis, cause.variable, analysis.scan.units[0][cause.variable])
+            if row.kind == "extreme"
+            else own_unit(cause.variable, cause.expected),
         )
         for cause in row.causes
     )
@@ -117,29 +158,6 @@ def power(analysis: Analysis) -> list[Note]:
         notes.append(note("derivation.power_restarted", keys=keys))
     if analysis.rows_used <= len(analysis.variables):
         notes.append(note("derivation.power_gram"))
-    return notes
-
-
-def cautions(analysis: Analysis) -> list[Note]:
-    """For page one, the gravest first."""
-    model, notes = analysis.model, []
-    if not all(check.passed for check in analysis.checks):
-        notes.append(note("caution.checks"))
-    if suitability(analysis) == "unrelated":
-        notes.append(note("caution.unrelated"))
-    if analysis.above_chance < model.k:
-        notes.append(chance(analysis))
-    if not model.pca.standardized and (dominant := dominance(analysis)):
-        notes.append(dominant)
-    if model.rows_used < FEW_ROWS and analysis.above_chance:
-        notes.append(note("caution.few_rows", count=model.rows_used))
-    elif FEW_ROWS <= model.rows_used <= model.pca.width:
-        notes.append(note("caution.wide"))
-    if analysis.unusual:
-        notes.append(unusual(analysis))
-    notes += close_runs(analysis, min(model.k, analysis.above_chance))[:1]
-    if poor := poorly_described(analysis):
-        notes.append(poor)
     return notes
 
 

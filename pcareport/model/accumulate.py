@@ -1,4 +1,4 @@
-"""One pass over a table: the moments of its complete rows, and an account of the others."""
+"""One pass over a table: the moments of the rows that can be analysed, and a count of the others."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from concurrent.futures import Executor, ThreadPoolExecutor
@@ -9,18 +9,19 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
+from pcareport.data.conventions import Conventions
 from pcareport.data.keys import tidy_keys
 from pcareport.data.names import require
-from pcareport.data.prefetch import prefetch_batches
 from pcareport.data.read_log import EMPTY_LOG, ReadLog
 from pcareport.data.sources import open_table
-from pcareport.data.table import Batch, Table
+from pcareport.data.table import Table
 from pcareport.data.threads import one_blas_thread
 from pcareport.data.to_numpy import matrix, vectors
 from pcareport.errors import DataError
+from pcareport.model.prepare import Preparation, Prepared
 from pcareport.options import ReadOptions
-from pcareport.stats.arrays import Indices, Matrix, Vector
-from pcareport.stats.moments import FewRows, Summary, accumulate, merge
+from pcareport.stats.arrays import Indices, Vector
+from pcareport.stats.moments import FewRows, Summary, accumulate, merge, summarize
 
 MOST_GROUPS = 200
 LARGEST_MATRIX = 10_000
@@ -29,110 +30,129 @@ FIRST_ROWS_NAMED = 10
 SHARED_WIDTHS = range(20, 2000)
 SHARE_ROWS = 20_000
 MOST_SHARES = 8
+FILLED_CELLS = 1_000_000
 
 
 @dataclass(frozen=True)
 class Plan:
-    """What a pass reads, by position."""
+    """What a pass reads."""
 
-    variables: tuple[int, ...]
+    preparation: Preparation
     watched: tuple[int, ...]
     """Columns whose blanks are counted, but cost no row."""
     group: int | None
-    keep_incomplete: bool
 
 
 @dataclass(frozen=True)
 class Accumulation:
     rows: int
     blanks: Indices
-    """For each variable, then each watched column."""
-    complete: Mapping[str | None, Summary]
-    """By group. Rows without one are under None."""
-    incomplete: tuple[tuple[str | None, Matrix], ...]
-    first_incomplete: tuple[int, ...]
+    """For each analysed column, then each watched one."""
+    by_group: Mapping[str | None, Summary]
+    """Of the complete and the filled rows. Those without a group are under None."""
+    first_incomplete: tuple[int, ...] = ()
+    firsts: int = 0
+    """Rows with no earlier one to take a change from. They count in nothing else but `rows`."""
+    filled_cells: int = 0
     too_many_groups: bool = False
     log: ReadLog = EMPTY_LOG
 
     @property
     def total(self) -> Summary:
-        return reduce(merge, self.complete.values())
+        return reduce(merge, self.by_group.values())
 
     @property
-    def incomplete_rows(self) -> Matrix:
-        return np.vstack([values for _, values in self.incomplete]) if self.incomplete else np.empty((0, 0))
+    def dropped(self) -> int:
+        """Rows left out for their blanks."""
+        return self.rows - self.firsts - sum(summary.count for summary in self.by_group.values())
 
     def __add__(self, later: "Accumulation") -> "Accumulation":
-        complete = dict(self.complete)
-        for key, summary in later.complete.items():
-            complete[key] = merge(complete[key], summary) if key in complete else summary
+        by_group = dict(self.by_group)
+        for key, summary in later.by_group.items():
+            by_group[key] = merge(by_group[key], summary) if key in by_group else summary
         first = self.first_incomplete + tuple(self.rows + row for row in later.first_incomplete)
         both = Accumulation(
             self.rows + later.rows,
             self.blanks + later.blanks,
-            complete,
-            self.incomplete + later.incomplete,
+            by_group,
             first[:FIRST_ROWS_NAMED],
+            self.firsts + later.firsts,
+            self.filled_cells + later.filled_cells,
             log=self.log + later.log,
         )
-        if self.too_many_groups or later.too_many_groups or len(complete) > MOST_GROUPS + 1:
-            return replace(both, complete={None: both.total}, too_many_groups=True)
+        if self.too_many_groups or later.too_many_groups or len(by_group) > MOST_GROUPS + 1:
+            return replace(both, by_group={None: both.total}, too_many_groups=True)
         return both
 
 
 def accumulate_table(table: Table, plan: Plan) -> Accumulation:
-    width = len(plan.variables)
+    _check_size(table, plan, table.expected_rows or 0)
     total = _nothing(plan)
-    for batch in prefetch_batches(
-        table, plan.variables + plan.watched, () if plan.group is None else [plan.group]
-    ):
-        if min(width, total.rows + batch.numbers.height) > LARGEST_MATRIX:
-            raise DataError(
-                f"{table.name or 'The table'} has over {LARGEST_MATRIX:,} rows and over "
-                f"{LARGEST_MATRIX:,} variables, which is past the limit. Choose fewer columns."
-            )
+    for batch in plan.preparation.batches(table, plan.watched, () if plan.group is None else [plan.group]):
+        _check_size(table, plan, total.rows + batch.columns.height)
         total += _accumulate_batch(batch, plan, grouped=plan.group is not None and not total.too_many_groups)
     return total
 
 
 def accumulate_files(table: Table, plan: Plan, options: ReadOptions, executor: Executor) -> Accumulation:
-    """Each file is accumulated wherever the executor runs it; only its moments come back."""
+    """Each file is read wherever the executor runs it; only its moments come back."""
     paths = [path.resolve() for path in table.paths]
-    return sum(executor.map(partial(_accumulate_file, table.names, plan, options), paths), _nothing(plan))
+    conventions = table.conventions(EMPTY_LOG, range(len(table.names)))
+    parts = executor.map(partial(_accumulate_file, table.names, plan, options, conventions), paths)
+    return sum(parts, _nothing(plan))
+
+
+def _check_size(table: Table, plan: Plan, rows: int) -> None:
+    if min(len(plan.preparation.variables), rows) > LARGEST_MATRIX:
+        raise DataError(
+            f"{table.name or 'The table'} has over {LARGEST_MATRIX:,} rows and over "
+            f"{LARGEST_MATRIX:,} variables, which is past the limit. Choose fewer columns."
+        )
 
 
 def _nothing(plan: Plan) -> Accumulation:
-    no_rows = FewRows(np.empty((0, len(plan.variables))))
-    return Accumulation(0, np.zeros(len(plan.variables + plan.watched), np.intp), {None: no_rows}, (), ())
+    width = len(plan.preparation.variables)
+    return Accumulation(
+        0, np.zeros(width + len(plan.watched), np.intp), {None: FewRows(np.empty((0, width)))}
+    )
 
 
-def _accumulate_file(names: Sequence[str], plan: Plan, options: ReadOptions, path: Path) -> Accumulation:
-    table = open_table(path, options)
+def _accumulate_file(
+    names: Sequence[str], plan: Plan, options: ReadOptions, conventions: Conventions, path: Path
+) -> Accumulation:
+    table = open_table(path, options, conventions)
     here = require(names, table.names, table.name)
-    variables, watched = (tuple(here[p] for p in positions) for positions in (plan.variables, plan.watched))
-    return accumulate_table(table, replace(plan, variables=variables, watched=watched))
+    return accumulate_table(table, replace(plan, watched=tuple(here[position] for position in plan.watched)))
 
 
-def _accumulate_batch(batch: Batch, plan: Plan, grouped: bool) -> Accumulation:
-    width = len(plan.variables)
-    numbers = batch.numbers[:, :width] if plan.watched else batch.numbers
+def _accumulate_batch(batch: Prepared, plan: Plan, grouped: bool) -> Accumulation:
+    preparation, numbers = plan.preparation, batch.columns
     members = _members(batch.texts.to_series()) if grouped else {None: None}
     too_many = len(members) > MOST_GROUPS + 1
-    complete, incomplete, positions = {}, [], []
-    blanks = np.zeros(width, np.intp)
+    by_group, positions, filled = {}, [], 0
+    blanks = np.zeros(numbers.width, np.intp)
     for key, rows in ({None: None} if too_many else members).items():
-        part = numbers if rows is None else numbers[rows]
-        complete[key], lacking = _summarize(part)
-        if lacking.size:
-            values = matrix(part[lacking])
+        by_group[key], lacking = _summarize(numbers if rows is None else numbers[rows])
+        lacking = np.setdiff1d(lacking if rows is None else rows[lacking], batch.firsts, assume_unique=True)
+        positions += lacking[:FIRST_ROWS_NAMED].tolist()
+        for start in range(0, len(lacking), step := 1 + FILLED_CELLS // numbers.width):
+            values = matrix(numbers[lacking[start : start + step]])
             blanks += (~np.isfinite(values)).sum(axis=0)
-            positions += (lacking if rows is None else rows[lacking])[:FIRST_ROWS_NAMED].tolist()
-            if plan.keep_incomplete:
-                incomplete.append((key, values[np.isfinite(values).any(axis=1)]))
+            if preparation.imputer:
+                values = values[preparation.usable(values)]
+                filled += int((~preparation.known(values)).sum())
+                by_group[key] = merge(by_group[key], summarize(preparation.imputer.fill(values)))
     if plan.watched:
-        blanks = np.append(blanks, (~np.isfinite(matrix(batch.numbers[:, width:]))).sum(axis=0))
+        blanks = np.append(blanks, (~np.isfinite(matrix(batch.numbers))).sum(axis=0))
     return Accumulation(
-        numbers.height, blanks, complete, tuple(incomplete), tuple(sorted(positions)), too_many, batch.log
+        numbers.height,
+        blanks,
+        by_group,
+        tuple(sorted(positions)),
+        len(batch.firsts),
+        filled,
+        too_many,
+        batch.log,
     )
 
 

@@ -7,6 +7,8 @@ import polars as pl
 
 from pcareport.stats.arrays import Matrix
 
+SEGMENT = "segment"
+
 
 def component_keys(count: int, prefix: str = "PC") -> list[str]:
     return [f"{prefix}{number}" for number in range(1, count + 1)]
@@ -34,3 +36,9 @@ def labelled(labels: pl.Series | None, columns: Mapping[str, Any]) -> pl.DataFra
     return (
         frame if labels is None else frame.insert_column(0, labels.alias(unused_name(labels.name, columns)))
     )
+
+
+def scored(labels: pl.Series | None, columns: Mapping[str, Any]) -> pl.DataFrame:
+    """`labelled`, with whole numbers for the segments."""
+    frame = labelled(labels, columns)
+    return frame.cast({SEGMENT: pl.Int64}) if SEGMENT in columns and "t2" in columns else frame

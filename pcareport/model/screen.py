@@ -1,138 +1,213 @@
 """Settling which columns and rows can be analysed, now that all of them have been seen."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 import polars as pl
 
+from pcareport.data.analysis_roles import AnalysisRoles
 from pcareport.data.measurements import Reason, emptiness
-from pcareport.data.roles import Roles
 from pcareport.data.table import Table
 from pcareport.errors import DataError, quoted
 from pcareport.model.accumulate import Accumulation, Plan
+from pcareport.model.plan import Steps, plan_steps
+from pcareport.model.prepare import Preparation
+from pcareport.model.preview import telling_category
+from pcareport.model.sample import Sample, draw_sample
+from pcareport.model.selection import select
 from pcareport.options import Options
 from pcareport.stats import imputation
-from pcareport.stats.arrays import Mask, is_constant
-from pcareport.stats.moments import merge, summarize
+from pcareport.stats.arrays import Mask, Matrix, Vector, is_constant
+from pcareport.stats.eigen import decompose
+from pcareport.stats.moments import summarize
 
 FEWEST_ROWS = 3
 FEWEST_VARIABLES = 2
+# Incomplete rows are dropped only while that loses at most this share of the rows.
+MOST_DROPPED = 0.1
+# The share of its values that a row needs in order to be filled.
+LEAST_KNOWN = {"auto": 0.5, "impute": 0.0}
+
+
+@dataclass(frozen=True)
+class Screened:
+    roles: AnalysisRoles
+    preparation: Preparation
+    accumulated: Accumulation
 
 
 def screen(
-    table: Table, roles: Roles, options: Options, count: Callable[[Plan], Accumulation]
-) -> tuple[Roles, Accumulation]:
-    """Drop empty columns, then incomplete rows, then constant columns.
+    table: Table, roles: AnalysisRoles, options: Options, count: Callable[[Plan], Accumulation], grouped: bool
+) -> Screened:
+    """Drop empty columns, then drop or fill incomplete rows, then drop constant columns.
 
-    It takes one pass, unless the head misjudged a column or one that is dropped has cost rows.
+    It takes one pass, unless blanks are filled, the head misjudged a column, or a dropped one cost rows.
     """
     watched = tuple(p for p, reason in roles.excluded.items() if reason in ("empty", "mostly_empty"))
+    steps = plan_steps(table, roles, options, watched)
+    _check_columns(table, roles, fewest=1)
+    if not grouped:
+        roles = replace(roles, group=None)
+    elif options.group is None and not options.segments:
+        roles = _grouped(roles, telling_category(table, roles, steps.preparation(table, roles)))
     while True:
-        if not roles.variables:
-            raise _too_few_columns(table, roles)
-        accumulated = count(Plan(roles.variables, watched, roles.group, options.missing == "impute"))
-        if accumulated.rows < FEWEST_ROWS:
-            raise _too_few_rows(table, roles, accumulated)
-        sparse = _sparse(roles, watched, accumulated)
-        before, roles = roles, _without(roles, sparse, back=tuple(p for p in watched if p not in sparse))
-        accumulated, watched = replace(accumulated, blanks=accumulated.blanks[: len(before.variables)]), ()
+        _check_columns(table, roles, fewest=1)
+        preparation = steps.preparation(table, roles)
+        accumulated = count(Plan(preparation, watched, roles.group))
+        if accumulated.rows - accumulated.firsts < FEWEST_ROWS:
+            raise _too_few_rows(table, preparation, accumulated)
+        before, roles = roles, _without_sparse(roles, watched, accumulated)
+        accumulated, watched = (
+            replace(accumulated, blanks=accumulated.blanks[: len(preparation.variables)]),
+            (),
+        )
         if roles.variables != before.variables:
             continue
-        if len(roles.variables) < FEWEST_VARIABLES:
-            raise _too_few_columns(table, roles)
-        constant = _constant(table, roles, accumulated)
-        # The blanks of a column that is not analysed must not cost rows.
-        costly = constant & (accumulated.blanks > 0)
-        dropped = np.flatnonzero(costly if costly.any() else constant)
-        roles = _without(roles, dict.fromkeys([roles.variables[index] for index in dropped], "constant"))
-        if costly.any():
-            continue
-        if len(roles.variables) < FEWEST_VARIABLES:
-            raise _too_few_columns(table, roles)
-        accumulated = _narrowed(accumulated, ~constant) if dropped.size else accumulated
+        _check_columns(table, roles)
+        sample = None
+        if _should_fill(accumulated, options):
+            preparation = replace(preparation, least_known=LEAST_KNOWN[options.missing])
+            sample = draw_sample(table, preparation, accumulated.rows, options.seed)
+        summary = summarize(imputation.fill_with_means(sample.values)) if sample else accumulated.total
+        if summary.count < FEWEST_ROWS:
+            raise _too_few_rows(table, preparation, accumulated)
+        spread = (
+            np.maximum(summary.sd, np.nan_to_num(np.ptp(sample.bounds, axis=0))) if sample else summary.sd
+        )
+        if (constant := _constant(table, roles, preparation, spread, summary.mean)).any():
+            # The blanks of a column that is not analysed must not cost rows.
+            costly = constant & (accumulated.blanks > 0)
+            roles, steps = _without_constant(roles, steps, costly if costly.any() else constant)
+            if costly.any() or sample or preparation.categories:
+                continue
+            _check_columns(table, roles)
+            preparation, accumulated = steps.preparation(table, roles), _narrowed(accumulated, ~constant)
         if options.missing == "error" and accumulated.first_incomplete:
             raise DataError(
                 f"{table.name or 'The table'} has missing values, the first in data row "
-                f"{accumulated.first_incomplete[0] + 1:,}. {_blank_advice(table, roles, accumulated)}"
+                f"{accumulated.first_incomplete[0] + 1:,}. {_blank_advice(preparation, accumulated)}"
             )
-        return roles, accumulated
+        if sample:
+            preparation = replace(preparation, imputer=_imputer(sample, preparation, options))
+            accumulated = count(Plan(preparation, (), roles.group))
+        return Screened(roles, preparation, accumulated)
 
 
-def _sparse(roles: Roles, watched: tuple[int, ...], accumulated: Accumulation) -> dict[int, Reason]:
+def _grouped(roles: AnalysisRoles, group: int | None) -> AnalysisRoles:
+    if group is not None and roles.excluded.get(group) == "text":
+        roles = replace(roles, excluded={**roles.excluded, group: "group"})
+    return replace(roles, group=group)
+
+
+def _should_fill(accumulated: Accumulation, options: Options) -> bool:
+    bearable = MOST_DROPPED * (accumulated.rows - accumulated.firsts) if options.missing == "auto" else 0
+    return options.missing in LEAST_KNOWN and accumulated.dropped > bearable
+
+
+def _imputer(sample: Sample, preparation: Preparation, options: Options) -> imputation.Imputer:
+    """With as many components as the rule keeps of the mean-filled table."""
+    values: Matrix = sample.values
+    # A column that varies too rarely to show it in a sample is given its two ends.
+    if (flat := ~(np.fmax.reduce(values) > np.fmin.reduce(values))).any():
+        values = np.vstack([values, np.where(flat, sample.bounds, np.nan)])
+    standardized = options.method == "correlation"
+    rough = decompose(summarize(imputation.fill_with_means(values)), standardized, levels=preparation.levels)
+    # With nothing discarded there is no noise to shrink by, and the blanks would stay at the means.
+    k = max(1, min(select(rough, options).kept, rough.rank - 1))
+    return imputation.converge(rough, values, k, sample.bounds)
+
+
+def _without_sparse(
+    roles: AnalysisRoles, watched: tuple[int, ...], accumulated: Accumulation
+) -> AnalysisRoles:
+    blanks, rows = accumulated.blanks, accumulated.rows - accumulated.firsts
+    counts = np.concatenate([blanks[: len(roles.variables)], blanks[len(blanks) - len(watched) :]])
     positions = roles.variables + watched
-    reasons = {
-        positions[i]: emptiness(accumulated.blanks[i], accumulated.rows)
-        for i in np.flatnonzero(accumulated.blanks)
-    }
-    return {p: why for p, why in reasons.items() if why and (why == "empty" or p not in roles.requested)}
+    reasons = {positions[i]: emptiness(min(counts[i], rows), rows) for i in np.flatnonzero(counts)}
+    sparse = {p: why for p, why in reasons.items() if why and (why == "empty" or p not in roles.requested)}
+    return _without(roles, sparse, back=tuple(p for p in watched if p not in sparse))
 
 
-def _without(roles: Roles, dropped: Mapping[int, Reason], back: tuple[int, ...] = ()) -> Roles:
+def _without(
+    roles: AnalysisRoles, dropped: Mapping[int, Reason], back: tuple[int, ...] = ()
+) -> AnalysisRoles:
     if not dropped and not back:
         return roles
     variables = tuple(position for position in roles.variables if position not in dropped)
-    excluded = {p: reason for p, reason in sorted({**roles.excluded, **dropped}.items()) if p not in back}
-    return replace(roles, variables=tuple(sorted(variables + back)) if back else variables, excluded=excluded)
+    return replace(
+        roles,
+        variables=tuple(sorted(variables + back)) if back else variables,
+        categories=tuple(p for p in roles.categories if p not in dropped),
+        analysed_categories=tuple(p for p in roles.analysed_categories if p not in dropped),
+        excluded={p: reason for p, reason in sorted({**roles.excluded, **dropped}.items()) if p not in back},
+    )
+
+
+def _without_constant(roles: AnalysisRoles, steps: Steps, constant: Mask) -> tuple[AnalysisRoles, Steps]:
+    """A level that no analysed row has goes too, and with it a category that has only one left."""
+    dropped = [roles.variables[index] for index in np.flatnonzero(constant[: len(roles.variables)])]
+    categories, start = dict(steps.categories), len(roles.variables)
+    for position in roles.analysed_categories:
+        category = categories[position]
+        gone, start = constant[start : start + len(category.shown)], start + len(category.shown)
+        levels = tuple(level for level, absent in zip(category.levels, gone, strict=False) if not absent)
+        categories[position] = replace(category, levels=levels, pooled=category.pooled and not gone[-1])
+        dropped += [position] * (len(categories[position].shown) < 2)
+    return _without(roles, dict.fromkeys(dropped, "constant")), replace(steps, categories=categories)
 
 
 @np.errstate(over="ignore", invalid="ignore")
-def _constant(table: Table, roles: Roles, accumulated: Accumulation) -> Mask:
-    summary = accumulated.total
-    if (incomplete := accumulated.incomplete_rows).size:
-        summary = merge(summary, summarize(imputation.fill_with_means(summary, incomplete)))
-    if summary.count < FEWEST_ROWS:
-        raise _too_few_rows(table, roles, accumulated)
-    sd, size = summary.sd, np.abs(summary.mean)
-    if (unusable := np.flatnonzero(~(sd < 1e150) | ((size > 0) & (np.maximum(sd, size) < 1e-140)))).size:
+def _constant(
+    table: Table, roles: AnalysisRoles, preparation: Preparation, spread: Vector, mean: Vector
+) -> Mask:
+    size = np.abs(mean)
+    if (
+        unusable := np.flatnonzero(~(spread < 1e150) | ((size > 0) & (np.maximum(spread, size) < 1e-140)))
+    ).size:
         raise DataError(
-            f'The values of "{table.names[roles.variables[unusable[0]]]}" are too large or too small to '
+            f'The values of "{preparation.sources[unusable[0]]}" are too large or too small to '
             "square. Change their unit, or leave the column out with --exclude."
         )
-    constant = is_constant(sd, size)
-    if (
-        doubtful := np.flatnonzero(~constant & is_constant(sd, size, float(np.finfo(np.float32).eps) / 2))
-    ).size:
+    constant = is_constant(spread, size)
+    single = ~constant & is_constant(spread, size, float(np.finfo(np.float32).eps) / 2)
+    if (doubtful := np.flatnonzero(single[: len(roles.variables)])).size:
         dtypes = table.head([roles.variables[index] for index in doubtful]).numbers.dtypes
         constant[doubtful] = [dtype == pl.Float32 for dtype in dtypes]
     return constant
 
 
 def _narrowed(accumulated: Accumulation, keep: Mask) -> Accumulation:
-    return replace(
-        accumulated,
-        blanks=accumulated.blanks[keep],
-        complete={key: summary.select(keep) for key, summary in accumulated.complete.items()},
-        incomplete=tuple((key, values[:, keep]) for key, values in accumulated.incomplete),
-    )
+    by_group = {key: summary.select(keep) for key, summary in accumulated.by_group.items()}
+    return replace(accumulated, blanks=accumulated.blanks[keep], by_group=by_group)
 
 
-def _too_few_columns(table: Table, roles: Roles) -> DataError:
-    usable = f" ({quoted(table.names[p] for p in roles.variables)})" if roles.variables else ""
+def _check_columns(table: Table, roles: AnalysisRoles, fewest: int = FEWEST_VARIABLES) -> None:
+    usable = roles.variables + roles.analysed_categories
+    if len(usable) >= fewest:
+        return
+    listed = f" ({quoted(table.names[p] for p in usable)})" if usable else "s"
     reasons = [f'"{table.names[p]}" ({why.replace("_", " ")})' for p, why in roles.excluded.items()]
     left_out = f" Left out: {', '.join(reasons[:8])}{', ...' * (len(reasons) > 8)}." if reasons else ""
-    return DataError(
-        f"{table.name or 'The table'} has {len(roles.variables)} usable numeric column"
-        f"{'' if usable else 's'}{usable}, and PCA needs at least {FEWEST_VARIABLES}.{left_out} "
-        "Add measurements that vary, or name the ones to analyse with --column."
+    raise DataError(
+        f"{table.name or 'The table'} has {len(usable)} usable column{listed}, and PCA needs at least "
+        f"{FEWEST_VARIABLES}.{left_out} Add measurements that vary, or name the ones to analyse "
+        "with --column."
     )
 
 
-def _too_few_rows(table: Table, roles: Roles, accumulated: Accumulation) -> DataError:
-    name = table.name or "The table"
-    if accumulated.rows < FEWEST_ROWS:
-        return DataError(
-            f"PCA needs at least {FEWEST_ROWS} rows, and {name} has {accumulated.rows}. Add rows."
-        )
+def _too_few_rows(table: Table, preparation: Preparation, accumulated: Accumulation) -> DataError:
+    name, rows = table.name or "The table", accumulated.rows - accumulated.firsts
+    if rows < FEWEST_ROWS:
+        what = "changes" if preparation.changes else "rows"
+        return DataError(f"PCA needs at least {FEWEST_ROWS} {what}, and {name} has {rows}. Add rows.")
     return DataError(
         f"PCA needs at least {FEWEST_ROWS} complete rows, and {name} has {accumulated.total.count} among its "
-        f"{accumulated.rows:,}. {_blank_advice(table, roles, accumulated)}"
+        f"{accumulated.rows:,}. {_blank_advice(preparation, accumulated)}"
     )
 
 
-def _blank_advice(table: Table, roles: Roles, accumulated: Accumulation) -> str:
-    worst = [
-        index for index in np.argsort(-accumulated.blanks, kind="stable")[:3] if accumulated.blanks[index]
-    ]
-    listed = ", ".join(f'"{table.names[roles.variables[i]]}" ({accumulated.blanks[i]:,})' for i in worst)
+def _blank_advice(preparation: Preparation, accumulated: Accumulation) -> str:
+    worst = list(preparation.blanks_by_source(accumulated.blanks).items())[:3]
+    listed = ", ".join(f'"{name}" ({count:,})' for name, count in worst)
     return f"Most blanks are in {listed}. Fill them in, --exclude those columns, or use --missing impute."

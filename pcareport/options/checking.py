@@ -29,10 +29,13 @@ def build(kind: type[Settings], given: Mapping[str, Any], within: str = "") -> S
         allowed = [str(choice) for choice in choices(field.type)]
         if isinstance(value, str):
             value = next((choice for choice in allowed if choice.casefold() == value.casefold()), value)
+            if allowed and value.isdecimal():  # a count that may also be a word comes from a shell as text
+                value = int(value)
         try:
             checked[field.name] = msgspec.convert(_plain(value, field.default == ()), field.type)
         except msgspec.ValidationError as error:
-            hint = suggestion(str(value), allowed) if allowed else _expectation(error, field.type)
+            worded = allowed and not (isinstance(value, int) and "`int`" in str(error).partition("got")[0])
+            hint = suggestion(str(value), allowed) if worded else _expectation(error, field.type)
             raise OptionError(f'Option "{within}{key}" cannot be {reprlib.repr(value)}. {hint}') from None
     for key, field in fields.items():
         if field.required and key not in given:

@@ -3,23 +3,38 @@
 import inspect
 from collections.abc import Callable
 from typing import (
+    TYPE_CHECKING,
     Any,
     Concatenate,
     Generic,
     Literal,
     ParamSpec,
+    Protocol,
     TypeVar,
     cast,
     get_args,
     get_origin,
+    overload,
 )
 
 import msgspec
+
+if TYPE_CHECKING:
+    import polars as pl
 
 Keywords = ParamSpec("Keywords")
 First = TypeVar("First")
 Second = TypeVar("Second")
 Result = TypeVar("Result")
+
+
+class FrameMethod(Protocol[Keywords]):
+    @overload
+    def __call__(  # type: ignore[overload-overlap]
+        self, data: "pl.LazyFrame", *args: Keywords.args, **kwargs: Keywords.kwargs
+    ) -> "pl.LazyFrame": ...
+    @overload
+    def __call__(self, data: object, *args: Keywords.args, **kwargs: Keywords.kwargs) -> "pl.DataFrame": ...
 
 
 class keywords(Generic[Keywords]):
@@ -38,6 +53,10 @@ class keywords(Generic[Keywords]):
     ) -> Callable[Concatenate[First, Second, Keywords], Result]:
         """For a function of two arguments, or a method of one."""
         return self.document(function)
+
+    def on_frames(self, method: Callable[..., Any]) -> "FrameMethod[Keywords]":
+        """For a method that gives a LazyFrame for a LazyFrame, and a DataFrame for any other source."""
+        return self.document(method)
 
     def document(self, function: Any) -> Callable[..., Any]:
         signature, fields = inspect.signature(function), msgspec.structs.fields(self._kind)

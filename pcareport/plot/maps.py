@@ -184,7 +184,7 @@ class ScoreMaps(VariablePlots, TimePlots):
         # A component that explains next to nothing must not be stretched to look as large as the other.
         least = 0 if style.compressed else np.ptp(extent[:, 0]) * size[1] / size[0] / (2 * MOST_STRETCH)
         spans = padded(extent[:, 0], scale=scales[0]), padded([*extent[:, 1], -least, least], scale=scales[1])
-        title = self.translate.short_name(groups.column) if groups else ""  # SHIM
+        title = self.translate.short_name(groups.column or "") if groups else ""  # SHIM
         plot = Plot(
             self.fonts, size, self._titles(x, y, named), spans, legend, legend_title=title, scales=scales
         )

@@ -68,7 +68,7 @@ class TimePlots(Plots):
         )
         plot.rule(y=0)
         if kind == "subjects":
-            subjects = self._rows.subjects.rank("dense").fill_null(0).to_numpy()[dated]  # type: ignore[attr-defined]
+            subjects = self._rows.subjects.rank("dense").fill_null(0).to_numpy()[dated]
             for entry in range(len(self._coloured) + 1):
                 own = np.flatnonzero(self._entries[dated] == entry)
                 own = own[np.lexsort((times[own], subjects[own]))]

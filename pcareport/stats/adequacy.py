@@ -39,10 +39,10 @@ def kmo(correlation: Decomposition) -> Kmo | None:
     )
 
 
-def bartlett(correlation: Decomposition) -> Bartlett | None:
-    """The test that no variables are correlated."""
-    n, p = correlation.count, correlation.width
-    if correlation.rank < p:
+def bartlett(correlation: Decomposition, rows: int | None = None) -> Bartlett | None:
+    """The test that no variables are correlated, in a table that is worth `rows` independent rows."""
+    n, p = rows or correlation.count, correlation.width
+    if correlation.rank < p or n <= p:
         return None
     chi2 = max(0.0, -(n - 1 - (2 * p + 5) / 6) * float(np.log(correlation.values).sum()))
     df = p * (p - 1) // 2

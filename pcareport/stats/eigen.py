@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -23,22 +24,29 @@ class Decomposition:
     standardized: bool
     values: Vector
     vectors: Matrix
+    levels: tuple[int, ...] = ()
+    """How many levels each analysed category has. Their indicators are the last columns."""
 
     @property
     def width(self) -> int:
         return len(self.mean)
 
     @property
+    def dimensions(self) -> int:
+        """The most components that the columns allow: a category's last level follows from its others."""
+        return self.width - len(self.levels)
+
+    @property
     def rank(self) -> int:
         return len(self.values)
 
-    @property
+    @cached_property
     def scale(self) -> Vector:
-        return self.sd if self.standardized else np.ones(self.width)
+        return _scale(self.mean, self.sd, self.standardized, self.levels)
 
     @property
     def spread(self) -> Vector:
-        """Each variable's standard deviation as analysed: 1 once standardized."""
+        """Each variable's standard deviation as analysed: 1 for a standardized measurement."""
         return self.sd / self.scale
 
     @property
@@ -70,10 +78,12 @@ class Decomposition:
         return self.vectors / np.sqrt(self.values) / self.scale[:, None]
 
 
-def decompose(summary: Summary, standardized: bool, names: Sequence[str] | None = None) -> Decomposition:
+def decompose(
+    summary: Summary, standardized: bool, names: Sequence[str] | None = None, levels: tuple[int, ...] = ()
+) -> Decomposition:
     """With `names`, signs and ties follow the convention; without, they are the solver's."""
     sd = summary.sd
-    scale = sd if standardized else np.ones(len(sd))
+    scale = _scale(summary.mean, sd, standardized, levels)
     if isinstance(summary, FewRows):
         values, vectors = root_spectrum(summary.centred / (scale * np.sqrt(summary.count - 1)))
     else:
@@ -82,7 +92,15 @@ def decompose(summary: Summary, standardized: bool, names: Sequence[str] | None 
     if names is not None:
         _settle_equal_eigenvalues(values, vectors, names)
         vectors = vectors * signs(vectors, names)
-    return Decomposition(summary.count, summary.mean, sd, standardized, values, vectors)
+    return Decomposition(summary.count, summary.mean, sd, standardized, values, vectors, levels)
+
+
+def _scale(mean: Vector, sd: Vector, standardized: bool, levels: tuple[int, ...]) -> Vector:
+    """An indicator with share s gets the variance 1 − s, as in FAMD (Pagès, 2004)."""
+    scale = sd.copy() if standardized else np.ones(len(sd))
+    if indicators := sum(levels):
+        scale[-indicators:] /= np.sqrt(1 - mean[-indicators:])
+    return scale
 
 
 def spectrum(matrix: Matrix) -> tuple[Vector, Matrix]:

@@ -1,40 +1,56 @@
-"""Rows with blanks: scoring one from the values it has, and filling many by regularized iterative PCA."""
+"""Filling blanks by regularized iterative PCA (Josse and Husson, 2012)."""
+
+from dataclasses import dataclass
 
 import numpy as np
 
-from pcareport.stats.arrays import Matrix
+from pcareport.stats.arrays import Matrix, Vector
 from pcareport.stats.eigen import Decomposition, decompose
-from pcareport.stats.moments import Summary, merge, summarize
+from pcareport.stats.moments import summarize
 
-MOST_ITERATIONS = 1000
-TOLERANCE = 1e-7
-WATCHED_ROWS = 5000
+MOST_ITERATIONS = 100
+# In standard deviations, as a root mean square. The filled values' own error is hundreds of times this.
+TOLERANCE = 2e-3
 SOLVE_CELLS = 500_000
 
 
-def fill(pca: Decomposition, k: int, values: Matrix) -> Matrix:
-    """`values` with each blank set to what k components expect, given the rest of its row.
+@dataclass(frozen=True, eq=False)
+class Imputer:
+    """Sets each blank to what some components expect, given the rest of its row."""
 
-    This is the point to which the regularized reconstruction converges, in which component m is
-    shrunk by (λ − σ²)/λ, with σ² the mean discarded eigenvalue. Solving for it saves the iterations.
-    """
-    blank = ~np.isfinite(values)
-    counts = blank.sum(axis=1)
-    if not counts.any():
-        return values
-    k = min(k, pca.width - 1, pca.rank)
-    noise = float(pca.values[k:].sum()) / (pca.width - k)
-    # With no noise at all, a row with few values would have no single answer.
-    shrunk = pca.vectors[:, :k] * np.sqrt(np.clip(1 - noise / pca.values[:k], 0, 1 - 1e-11))
-    filled = values.copy()
-    for count in np.unique(counts[counts > 0]):
-        alike = np.flatnonzero(counts == count)
-        for rows in np.array_split(alike, 1 + alike.size * (count * k + pca.width) // SOLVE_CELLS):
-            columns = np.nonzero(blank[rows])[1].reshape(-1, count)
-            scores = np.where(blank[rows], 0, pca.standardize(values[rows])) @ shrunk
-            estimates = _fixed_point(shrunk[columns], scores[..., None])[..., 0]
-            filled[rows[:, None], columns] = estimates * pca.scale[columns] + pca.mean[columns]
-    return filled
+    mean: Vector
+    scale: Vector
+    axes: Matrix
+    """Each shrunk by the root of (λ − σ²)/λ, with σ² the mean discarded eigenvalue."""
+    bounds: Matrix | None = None
+    """The least and the greatest value that each column may be given, in two rows."""
+
+    @classmethod
+    def of(cls, pca: Decomposition, k: int, bounds: Matrix | None = None) -> "Imputer":
+        k = min(k, pca.dimensions - 1, pca.rank)
+        noise = float(pca.values[k:].sum()) / (pca.dimensions - k)
+        # With no noise at all, a row with few values would have no single answer.
+        axes = pca.vectors[:, :k] * np.sqrt(np.clip(1 - noise / pca.values[:k], 0, 1 - 1e-11))
+        return cls(pca.mean, pca.scale, axes, bounds)
+
+    def fill(self, values: Matrix) -> Matrix:
+        """Solves for the point to which the regularized reconstruction would converge."""
+        blank = ~np.isfinite(values)
+        counts = blank.sum(axis=1)
+        if not counts.any():
+            return values
+        filled, (width, k) = values.copy(), self.axes.shape
+        for count in np.unique(counts[counts > 0]):
+            alike = np.flatnonzero(counts == count)
+            for rows in np.array_split(alike, 1 + alike.size * (count * k + width) // SOLVE_CELLS):
+                columns = np.nonzero(blank[rows])[1].reshape(-1, count)
+                scores = np.where(blank[rows], 0, (values[rows] - self.mean) / self.scale) @ self.axes
+                estimates = _fixed_point(self.axes[columns], scores[..., None])[..., 0]
+                estimates = estimates * self.scale[columns] + self.mean[columns]
+                if self.bounds is not None:
+                    estimates = np.clip(estimates, *self.bounds[:, columns])
+                filled[rows[:, None], columns] = estimates
+        return filled
 
 
 def _fixed_point(axes: Matrix, scores: Matrix) -> Matrix:
@@ -45,21 +61,23 @@ def _fixed_point(axes: Matrix, scores: Matrix) -> Matrix:
     return axes @ np.linalg.solve(np.eye(k) - axes.mT @ axes, scores)
 
 
-def fill_with_means(complete: Summary, incomplete: Matrix) -> Matrix:
-    known = np.isfinite(incomplete)
-    sums = np.where(known, incomplete, 0).sum(axis=0)
-    if complete.count:
-        sums += complete.mean * complete.count
-    return np.where(known, incomplete, sums / np.maximum(known.sum(axis=0) + complete.count, 1))
+def fill(pca: Decomposition, k: int, values: Matrix) -> Matrix:
+    return Imputer.of(pca, k).fill(values)
 
 
-def converge(pca: Decomposition, complete: Summary, incomplete: Matrix, k: int) -> Decomposition:
-    """From a first guess, the decomposition that gives itself back when used to fill the blanks."""
-    some = incomplete[:: 1 + len(incomplete) // WATCHED_ROWS]
+def fill_with_means(values: Matrix) -> Matrix:
+    known = np.isfinite(values)
+    return np.where(known, values, np.where(known, values, 0).sum(axis=0) / np.maximum(known.sum(axis=0), 1))
+
+
+def converge(pca: Decomposition, values: Matrix, k: int, bounds: Matrix) -> Imputer:
+    """From a first guess, the imputer whose filled table gives its own components back."""
+    blank = ~np.isfinite(values)
+    previous = fill_with_means(values)
     for _ in range(MOST_ITERATIONS):
-        previous = fill(pca, k, some)
-        pca = decompose(merge(complete, summarize(fill(pca, k, incomplete))), pca.standardized)
-        moves = np.abs(fill(pca, k, some) - previous)
-        if (moves <= TOLERANCE * pca.sd + 4 * np.spacing(np.abs(previous))).all():
+        imputer = Imputer.of(pca, k, bounds)
+        filled = imputer.fill(values)
+        if (((filled - previous) / pca.sd) ** 2).sum() <= TOLERANCE**2 * blank.sum():
             break
-    return pca
+        pca, previous = decompose(summarize(filled), pca.standardized, levels=pca.levels), filled
+    return imputer

@@ -1,14 +1,15 @@
-"""Varimax rotation."""
+"""Rotations. Loadings times a rotation are the rotated loadings."""
 
 from collections.abc import Sequence
 
 import numpy as np
 
-from pcareport.stats.arrays import Matrix
+from pcareport.stats.arrays import Matrix, Vector
 from pcareport.stats.eigen import signs
 
 MOST_SWEEPS = 5000
 SETTLED = 1e-12
+PROMAX_POWER = 4
 
 
 def varimax(loadings: Matrix, names: Sequence[str]) -> Matrix:
@@ -41,3 +42,24 @@ def varimax(loadings: Matrix, names: Sequence[str]) -> Matrix:
     rotation = stacked[p:]
     rotation = rotation[:, np.argsort(-((loadings @ rotation) ** 2).sum(axis=0).round(10), kind="stable")]
     return np.asarray(rotation * signs(loadings @ rotation, names))
+
+
+def promax(loadings: Matrix, names: Sequence[str]) -> Matrix:
+    """Hendrickson and White (1964), as R has it: the least-squares fit to a power of the varimax loadings."""
+    orthogonal = varimax(loadings, names)
+    turned = loadings @ orthogonal
+    target = turned * np.abs(turned) ** (PROMAX_POWER - 1)
+    fit = np.linalg.lstsq(turned, target / np.linalg.norm(target, axis=0))[0]
+    rotation = orthogonal @ (fit * np.sqrt(np.diag(np.linalg.inv(fit.T @ fit))))
+    rotation = rotation[:, np.argsort(-variances(loadings.T @ loadings, rotation).round(10), kind="stable")]
+    return np.asarray(rotation * signs(loadings @ rotation, names))
+
+
+def correlations(rotation: Matrix) -> Matrix:
+    """Of the rotated components with each other."""
+    return np.linalg.inv(rotation.T @ rotation).astype(float)
+
+
+def variances(products: Matrix, rotation: Matrix) -> Vector:
+    """What each rotated component takes of the variance, from the unrotated loadings' cross-products."""
+    return np.diag(correlations(rotation) @ rotation.T @ products @ rotation).copy()

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from pcareport.stats.arrays import EPSILON, Mask, Matrix, Vector
+from pcareport.stats.arrays import EPSILON, Indices, Mask, Matrix, Vector
 from pcareport.stats.eigen import Decomposition
 from pcareport.stats.simulation import affordable
 
@@ -23,25 +23,49 @@ class Intervals:
     rows: int
     eigenvalues: tuple[Vector, Vector]
     loadings: tuple[Matrix, Matrix]
+    congruence: Vector
+    """The cosine with each axis that nine in ten of its resampled ones reach."""
 
 
-def bootstrap(pca: Decomposition, sample: Matrix, k: int, seed: int) -> Intervals | None:
-    """Intervals for up to k leading components, from a random sample (or all) of the analysed rows."""
-    if len(sample) < FEWEST_ROWS:
-        return None
+def bootstrap(
+    pca: Decomposition,
+    sample: Matrix,
+    k: int,
+    seed: int,
+    subjects: Indices | None = None,
+    all_subjects: int = 0,
+) -> Intervals | None:
+    """Intervals for up to k leading components, from a random sample (or all) of the analysed rows.
+
+    Where rows repeat `subjects`, whole subjects are drawn (the cluster bootstrap).
+    """
     rng, k = np.random.default_rng(seed), min(k, MOST_COMPONENTS)
     most = min(MOST_ROWS, max(MOST_CELLS // pca.width, 200))
-    rows = sample if len(sample) <= most else sample[rng.choice(len(sample), most, replace=False)]
+    chosen = np.arange(len(sample)) if len(sample) <= most else rng.choice(len(sample), most, replace=False)
     basis = pca.vectors[:, : k + SPARE_COMPONENTS]
-    rows = rows[np.argsort(rows @ basis[:, 0])]  # so that the table's row order changes nothing
+    chosen = chosen[np.argsort(sample[chosen] @ basis[:, 0])]  # so that the table's row order changes nothing
+    rows = sample[chosen]
+    unit = np.arange(len(rows)) if subjects is None else np.unique(subjects[chosen], return_inverse=True)[1]
+    if (units := int(unit.max()) + 1) < FEWEST_ROWS:
+        return None
     draws = affordable(rows.size * (basis.shape[1] + k + 30), fewest=60, most=300)
-    values, loadings = zip(*(_resample(pca, rows, basis, k, rng) for _ in range(draws)), strict=True)
+    repeats = (np.bincount(rng.integers(units, size=units), minlength=units)[unit] for _ in range(draws))
+    values, loadings, cosines = zip(
+        *(_resample(pca, rows.repeat(r, axis=0), basis, k) for r in repeats), strict=True
+    )
     # A smaller sample wanders further than the whole table would, by the root of their ratio.
-    shrink = np.sqrt(len(rows) / pca.count)
+    shrink = np.sqrt(units / (all_subjects or pca.count))
     low, high = np.exp(np.log(pca.values[:k]) + _deviations(np.log(values)) * shrink)
     lower, upper = np.tanh(_fisher(pca.loadings(k)) + _deviations(_fisher(np.array(loadings))) * shrink)
+    angles = np.arccos(np.minimum(np.quantile(cosines, 0.1, axis=0), 1))
+    # Only a small angle shrinks in proportion. A large one means that the axis was lost.
+    congruence = np.cos(np.where(angles < np.pi / 4, angles * shrink, angles))
     return Intervals(
-        draws, len(rows), (low, np.minimum(high, pca.trace) if pca.standardized else high), (lower, upper)
+        draws,
+        len(rows),
+        (low, np.minimum(high, pca.trace) if pca.standardized else high),
+        (lower, upper),
+        congruence,
     )
 
 
@@ -50,19 +74,16 @@ def too_close(values: Vector, count: int) -> Mask:
     return np.asarray(values[:-1] - values[1:] < values[:-1] * np.sqrt(2 / count))
 
 
-def _resample(
-    pca: Decomposition, rows: Matrix, basis: Matrix, k: int, rng: np.random.Generator
-) -> tuple[Vector, Matrix]:
-    drawn = rows[rng.integers(len(rows), size=len(rows))]
+def _resample(pca: Decomposition, drawn: Matrix, basis: Matrix, k: int) -> tuple[Vector, Matrix, Vector]:
     drawn -= drawn.mean(axis=0)
-    drawn /= np.sqrt(len(rows) - 1)
+    drawn /= np.sqrt(len(drawn) - 1)
     # A rare value can be missed altogether, which leaves its column constant.
     sd = np.maximum(np.sqrt(np.einsum("ij,ij->j", drawn, drawn)), pca.spread * 1e-6)
-    scores = drawn @ (basis / sd[:, None] if pca.standardized else basis)
+    scores = drawn @ (basis * (pca.spread / sd)[:, None] if pca.standardized else basis)
     values, turns = np.linalg.eigh(scores.T @ scores)
     values, turns = np.maximum(values[::-1][:k], pca.values[:k] * EPSILON), turns[:, ::-1][:, :k]
     turns = turns * np.where(np.diag(turns) < 0, -1, 1)
-    return values, drawn.T @ (scores @ (turns / np.sqrt(values))) / sd[:, None]
+    return values, drawn.T @ (scores @ (turns / np.sqrt(values))) / sd[:, None], np.diag(turns)
 
 
 def _deviations(draws: Matrix) -> Matrix:

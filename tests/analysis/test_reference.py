@@ -1,5 +1,7 @@
 """Every statistic against R."""
 
+import json
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
@@ -26,6 +28,7 @@ def case(request, root, fixtures, load):
         components=reference["k"],
         method=method,
         rotate="varimax",
+        missing="drop",
     )
     k = reference["k"]
     signs = np.sign(
@@ -100,7 +103,8 @@ def test_groups(case):
             assert_allclose(
                 got, [expected[key] for key in ("lambda", "f", "df1", "df2", "p_value")], rtol=1e-6
             )
-        agree(np.array([cloud.centre for cloud in groups.on_scores]) * signs, want["group_score_means"])
+        listed = json.loads(pcareport.Report(analysis).to_json())["groups"]
+        agree(np.array([group["centroid"] for group in listed]) * signs, want["group_score_means"])
 
 
 def test_varimax(case):

@@ -36,7 +36,18 @@ def test_scores_keep_the_inputs_rows_and_a_saved_model_repeats_them(run, fixture
     data, reference = fixtures / "r/airquality.csv", load("r/airquality.json")
     assert (
         run(
-            "report", data, "-o", "r.json", "--scores", name, "--save-model", "m.json", "--components", 2
+            "report",
+            data,
+            "-o",
+            "r.json",
+            "--scores",
+            name,
+            "--save-model",
+            "m.json",
+            "--components",
+            2,
+            "--missing",
+            "drop",
         ).exit_code
         == 0
     )

@@ -24,17 +24,17 @@ def said():
 
 def test_page_one_says_that_noise_is_noise(said):
     first, rest = said(np.random.default_rng(0).normal(size=(40, 12)))
-    assert "No clear pattern: no component is larger than chance" in first
+    assert "No clear pattern: the variables move together no more than chance" in first
     assert "No. The correlations are no stronger" in rest
 
 
 def test_usarrests(said, fixtures):
     first, rest = said(fixtures / "r/usarrests.csv", names=["Violent crime"])
-    assert "Keep 2 components: they explain 86.8% of all the variation." in first
+    assert "The main difference is Violent crime. Florida and Nevada stand highest, and North Dakota" in first
+    assert "2 components explain 86.8% of the variation in the 4 variables analysed." in first
     assert "PC1 Violent crime" in first
-    assert "PC2 UrbanPop (tentative)A high score means high UrbanPop, with low Murder." in first
+    assert "A high score means high UrbanPop, with low Murder." in first
     assert "PC2 narrowly misses the size rule, at 0.990" in rest
-    assert "highest scores belong to Florida, Nevada and California; Florida has Assault at 335" in rest
 
 
 def test_page_one_warns_when_one_unit_dominates(said, fixtures):
@@ -46,26 +46,27 @@ def test_page_one_warns_when_one_unit_dominates(said, fixtures):
 
 def test_iris_groups(said, fixtures):
     first, rest = said(fixtures / "r/iris.csv")
-    assert "differ clearly, above all on PC1, where virginica is highest and setosa lowest" in first
+    assert "By Species, virginica stands highest and setosa lowest" in first
+    assert "Species accounts for 93% of PC1" in first
+    assert "Species describes the rows" in first and "Columns not analysed" not in first
     assert "Wilks' lambda is 0.0234, with F(8, 288) = 199.15 and p < 0.001" in rest
     assert "3 of the 150 rows judged lie nearer another group" in rest
 
 
 def test_random_and_small_groups_are_called_so(said, themed):
     first, rest = said(themed().with_columns(team=pl.Series(["a", "b"] * 28 + ["tiny"] * 4)))
-    assert "differ no more than chance could explain" in first
+    assert "team has no clear link to the kept components" in first
+    assert "differ no more than chance could explain" in rest
     assert "tiny is too small for Mahalanobis distances: a group needs at least 8 rows" in rest
 
 
 def test_page_one_counts_dropped_rows_and_filled_cells(said, fixtures):
+    path = fixtures / "r/airquality.csv"
     assert (
         "42 of the 153 rows were left out for missing values in Ozone and Solar.R"
-        in said(fixtures / "r/airquality.csv")[0]
+        in said(path, missing="drop")[0]
     )
-    assert (
-        "44 missing cells (7.2% of all) were filled in"
-        in said(fixtures / "r/airquality.csv", missing="impute")[0]
-    )
+    assert "44 blank cells (7.2% of all), in Ozone and Solar.R, were filled" in said(path)[0]
 
 
 def test_page_one_places_a_stray_word_and_a_total_row(said, tmp_path):
@@ -98,22 +99,19 @@ def test_close_eigenvalues_and_badly_described_variables_are_pointed_out(said):
 def test_a_numbered_store_is_not_called_a_row(said, themed):
     table = themed(30).with_columns(Store=pl.int_range(pl.len()) * 3 + 100)
     table[4, "v0"] = 90.0
-    assert "worth checking: Store 112." in said(table)[0]
+    assert "Mostly one row: Store 112" in said(table)[0]
 
 
-def test_quoted_values_bear_the_component_out(said, fixtures):
+def test_a_supplementary_column_explains_the_first_component(said, fixtures):
     first, rest = said(fixtures / "r/decathlon.csv", supplementary=["Rank", "Points"])
     assert "A high PC1 goes with low Points" in first
-    assert "Rank and Points (supplementary" in first
-    # MARTINEAU tops PC5, which follows High.jump only loosely, with a jump below the average.
-    assert "MARTINEAU has High.jump" not in rest
-    assert "BOURGUIGNON has 100m at 11.36 and Long.jump at 6.8" in rest
+    assert "Rank, Points and Competition describe the rows" in first
     assert "new rows would be misplaced more often" in rest
 
 
 def test_six_rows_are_too_few_to_call_noise(said, root):
     first, _ = said(root / "examples/textbook/gnp_trade.csv")
-    assert "Keep 2 components" in first and "With only 6 rows" in first
+    assert "2 components explain" in first and "With only 6 rows" in first
 
 
 def test_a_component_that_is_one_column_is_named_for_it(said, fixtures):
@@ -132,12 +130,14 @@ def test_long_questions_are_shortened_to_what_tells_them_apart(said, themed):
 
 def test_groups_of_one_row_are_not_tested(said, themed):
     table = themed(30).with_columns(kind=pl.Series([f"k{min(i, 26)}" for i in range(30)]))
-    assert "too small or too uniform to test" in said(table, group="kind")[0]
+    first, rest = said(table, group="kind")
+    assert "too small or too uniform to test" in rest and "too few rows to describe" in rest
+    assert "By kind" not in first and "kind accounts for" not in first
 
 
 def test_page_one_names_a_numeric_column_that_became_the_label(said, themed):
-    assert "n (row numbers)" in said(themed().with_columns(n=pl.int_range(pl.len())))[0]
+    assert "n names the rows, and is not analysed" in said(themed().with_columns(n=pl.int_range(pl.len())))[0]
 
 
 def test_a_skewed_table_is_called_uneven_rather_than_full_of_faults(said, themed):
-    assert "too uneven for the usual limits" in said(np.exp(themed(300, 20).to_numpy() / 2))[0]
+    assert "too uneven for the usual limits" in said(np.exp(themed(300, 20).to_numpy() / 2))[1]

@@ -92,7 +92,7 @@ def test_a_version_1_model_opens_whole(fixtures, load):
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        ({"format_version": 2, "novel": 1}, "newer pcareport"),
+        ({"format_version": 3, "novel": 1}, "newer pcareport"),
         ({"format": "other"}, "not a pcareport model"),
         ({"sds": [1, 0, 1, 1]}, "damaged"),
         ({"means": [1, 2]}, "matching sizes"),

@@ -12,7 +12,7 @@ from pcareport.text.fonts import MATPLOTLIB_FONTS, FontWarning
 
 # WeasyPrint names a font as the stylesheet does, and PlutoPrint as its file does.
 BUNDLED = "pca-|DejaVuSans|IPAexGothic|STIX"
-LAST_HEADING = {"en": "Left out", "ja": "分析から除いたもの"}
+LAST_HEADING = {"en": "About the data", "ja": "データについて"}
 
 
 @pytest.fixture

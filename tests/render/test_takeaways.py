@@ -100,7 +100,8 @@ def test_a_japanese_message_is_pure_ascii_and_arrives_intact(fixtures, load, tmp
     raw = report.write(tmp_path / name.replace(".pdf", ".eml")).read_bytes()
     message = email.message_from_bytes(raw, policy=email.policy.default)
     assert raw.isascii()
-    assert message["Subject"] == "週次 レポート：2個の主成分で、全体のばらつきの95.8%を説明できます。"
+    assert message["Subject"].startswith("週次 レポート：最も大きな違いは、そろって増減する「Petal.Length」")
+    assert message["Subject"].endswith("「virginica」が最も高く、「setosa」が最も低くなっています。")
     (attached,) = message.iter_attachments()
     assert (attached.get_filename(), attached.get_content()) == (name, report.to_pdf())
     (picture,) = (part for part in message.walk() if part.get_content_type() == "image/png")

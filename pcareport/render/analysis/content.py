@@ -72,7 +72,7 @@ class AnalysisContent(Content):
         }
 
     def has(self, section: str) -> bool:
-        return section != "groups" or self.analysis.groups is not None
+        return section != "groups" or bool(self.analysis.groups or self.analysis.categories)
 
     def key_plot(self) -> "Plot":
         plot: Plot = self.visuals["plots"].key(440, 270)

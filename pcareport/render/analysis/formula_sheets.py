@@ -64,7 +64,8 @@ def write_formula_sheets(book: Book, analysis: Analysis) -> None:
 class _FormulaSheets:
     def __init__(self, book: Book, analysis: Analysis) -> None:
         self.book, self.translate, self.pca = book, book.translate, analysis.model.pca
-        self.variables, self.rows = analysis.variables, analysis.scan.sample
+        self.variables, self.rows = analysis.terms, analysis.scan.sample
+        self.preparation = analysis.model.preparation
         self.each = range(self.pca.width)
         self.plain, self.result = (
             book.style(num_format="0.0000"),
@@ -76,14 +77,30 @@ class _FormulaSheets:
         data = _Block(sheet, FIRST_ROW + 2, 1, self.rows.values)
         mean, sd = (
             _Block(sheet, FIRST_ROW + i, 1, found[None])
-            for i, found in enumerate((self.pca.mean, self.pca.sd))
+            for i, found in enumerate((self.pca.mean, self.pca.scale if self.pca.levels else self.pca.sd))
         )
-        for block, key, function in ((mean, "mean", "AVERAGE"), (sd, "sd", "STDEV")):
-            sheet.write_string(block.row, 0, self.translate(f"column.{key}"), self.result)
-            block.write(0, [f"{function}({data.whole_column(j)})" for j in self.each], self.result)
+        sheet.write_string(mean.row, 0, self.translate("column.mean"), self.result)
+        mean.write(0, [f"AVERAGE({data.whole_column(j)})" for j in self.each], self.result)
+        sheet.write_string(
+            sd.row, 0, self.translate("book.divisor" if self.pca.levels else "column.sd"), self.result
+        )
+        measured = len(self.preparation.measurements)
+        divisors = [
+            f"STDEV({data.whole_column(j)})" + f"/SQRT(1-{mean.cell(0, j)})" * (j >= measured)
+            for j in self.each
+        ]
+        sd.write(0, divisors, self.result)
+        logs = {} if self.preparation.changes else self.preparation.logs
+        added = [logs.get(name) for name in self.preparation.variables]
+        originals = self.preparation.original(data.values)
         for i, label in enumerate(self.rows.labels):
             sheet.write_string(data.row + i, 0, str(label))
-            sheet.write_row(data.row + i, 1, data.values[i].tolist())
+            for j, value in enumerate(data.values[i].tolist()):
+                if added[j] is None:
+                    sheet.write_number(data.row + i, 1 + j, value)
+                else:
+                    formula = f"=LN({'1+' if added[j] else ''}{originals[i, j]:.13g})"
+                    sheet.write_formula(data.row + i, 1 + j, formula, None, value)
         return data, mean, sd
 
     def standardize(self, data: _Block, mean: _Block, sd: _Block) -> _Block:

@@ -1,12 +1,19 @@
 """The JSON result of an analysis."""
 
+from collections.abc import Sequence
 from dataclasses import asdict
 from typing import Any
 
+import numpy as np
+
 from pcareport.analysis import Analysis
-from pcareport.analysis.groups import Groups
+from pcareport.analysis.categories import CategoryEffect
+from pcareport.analysis.profiles import Profile
 from pcareport.findings.analysis import Findings
+from pcareport.model.fit import ROTATIONS
+from pcareport.stats.arrays import Vector
 from pcareport.stats.groups import Wilks
+from pcareport.stats.rotation import correlations
 from pcareport.text.translator import Translator
 
 VERSION = 1
@@ -20,6 +27,7 @@ def as_json(analysis: Analysis, findings: Findings, translate: Translator) -> di
     small = pca.width <= MOST_IN_FULL
     written = pca.rank if small else k
     kmo, bartlett, intervals = analysis.kmo, analysis.bartlett, analysis.intervals
+    grouped = analysis.groups if analysis.groups and analysis.groups.column else None
     result = {
         "format_version": VERSION,
         "source": analysis.table.name,
@@ -28,7 +36,7 @@ def as_json(analysis: Analysis, findings: Findings, translate: Translator) -> di
         "rows_used": pca.count,
         "variables": model.variables,
         "label": model.label,
-        "group": analysis.groups and analysis.groups.column,
+        "group": grouped and grouped.column,
         "excluded_columns": analysis.excluded_columns.to_dicts(),
         "notes": [translate(found) for found in findings.reading + findings.account],
         "missing_cells": analysis.fit.accumulated.blanks,
@@ -40,18 +48,29 @@ def as_json(analysis: Analysis, findings: Findings, translate: Translator) -> di
         "cumulative": pca.cumulative,
         "selection": asdict(model.selection) | {"parallel": analysis.above_chance},
         "chance_eigenvalues": analysis.chance,
-        "names": [translate(component.name) for component in findings.components[:k]],
+        "names": [translate(component.name) for component in findings.principal[:k]],
         "eigenvectors": pca.vectors[:, :written],
         "loadings": pca.loadings(written),
         "intercepts": analysis.equations.drop("variable").row(-1),
         "communalities": analysis.communalities["communality"].to_numpy(),
         "supplementary": analysis.supplementary.to_dicts() or None,
-        "varimax": _varimax(analysis, findings, translate),
+        model.rotation_method or "varimax": _rotation(analysis, findings, translate),
+        "terms": analysis.terms,
+        "filled_cells": analysis.fit.accumulated.filled_cells,
+        "effective_rows": analysis.effective_rows,
+        "headline": translate(findings.headline),
+        "cautions": [
+            {"code": one.code, **one.particulars, "text": translate(one.sentence)}
+            for one in findings.cautions
+        ],
+        "categories": [_category(one, k) for one in analysis.categories],
+        "segments": _profiles(analysis, analysis.segments, [one.mean for one in analysis.scan.by_segment]),
         "kmo": kmo and asdict(kmo),
         "bartlett": bartlett and asdict(bartlett),
         "intervals": intervals and asdict(intervals),
         "wilks": _wilks(analysis.groups.wilks if analysis.groups else None),
-        "groups": analysis.groups and _groups(analysis.groups, k),
+        "groups": grouped
+        and _profiles(analysis, analysis.group_profiles, [c.centre for c in grouped.on_scores]),
         "limits": analysis.control.limits,
         "unusual_count": analysis.scan.unusual_count,
         "unusual_rows": [
@@ -62,27 +81,30 @@ def as_json(analysis: Analysis, findings: Findings, translate: Translator) -> di
         "checks": [asdict(check) | {"passed": check.passed} for check in analysis.checks],
     }
     reasons = {
-        "kmo": "singular_matrix",
-        "bartlett": "singular_matrix",
+        **dict.fromkeys(("kmo", "bartlett"), "categories" if pca.levels else "singular_matrix"),
         "intervals": "too_few_rows",
-        "wilks": "singular_within_groups" if analysis.groups else "no_groups",
-        "varimax": "one_component" if analysis.options.rotate else "not_requested",
+        "wilks": "singular_within_groups" if grouped else "no_groups",
+        **{
+            name: "one_component" if analysis.options.rotate == name else "not_requested"
+            for name in ROTATIONS
+        },
     }
-    absent = {key: reason for key, reason in reasons.items() if result[key] is None}
+    absent = {key: reason for key, reason in reasons.items() if result.get(key) is None}
     if "spe" not in analysis.control.limits:
-        absent["spe"] = "nothing_discarded"
+        absent["spe"] = "categories" if pca.levels else "nothing_discarded"
     return {key: value for key, value in result.items() if value is not None} | {"absent": absent}
 
 
-def _varimax(analysis: Analysis, findings: Findings, translate: Translator) -> dict[str, Any] | None:
+def _rotation(analysis: Analysis, findings: Findings, translate: Translator) -> dict[str, Any] | None:
     model = analysis.model
     if model.rotation is None:
         return None
     return {
         "loadings": model.pca.loadings(model.k) @ model.rotation,
         "rotation": model.rotation,
-        "proportion": [component.share for component in findings.rotated],
-        "names": [translate(component.name) for component in findings.rotated],
+        "correlations": correlations(model.rotation),
+        "proportion": analysis.components.shares,
+        "names": [translate(component.name) for component in findings.components],
     }
 
 
@@ -92,6 +114,30 @@ def _wilks(test: Wilks | None) -> dict[str, float] | None:
     return {"lambda": test.value, "f": test.f, "df1": test.df1, "df2": test.df2, "p_value": test.p_value}
 
 
-def _groups(groups: Groups, k: int) -> list[dict[str, Any]]:
-    pairs = zip(groups.levels, groups.on_scores, strict=True)
-    return [{"name": level, "rows": cloud.count, "centroid": cloud.centre[:k]} for level, cloud in pairs]
+def _profiles(
+    analysis: Analysis, profiles: Sequence[Profile], centres: Sequence[Vector]
+) -> list[dict[str, Any]]:
+    """`centres` are on the reported components."""
+    k, components = analysis.model.k, analysis.components
+    return [
+        {
+            "name": profile.name,
+            "rows": profile.rows,
+            "centroid": np.linalg.solve(components.turn.T, centre)[:k],
+            **({"rotated_centroid": centre} if components.rotated else {}),
+            "means": profile.means,
+            "traits": [asdict(trait) for trait in profile.traits],
+            "typical_rows": profile.typical.labels,
+        }
+        for profile, centre in zip(profiles, centres, strict=True)
+    ]
+
+
+def _category(category: CategoryEffect, k: int) -> dict[str, Any]:
+    levels = zip(category.levels, category.counts, category.centres[:, :k], strict=True)
+    return {
+        "name": category.name,
+        "analysed": category.analysed,
+        "shares": category.shares[:k],
+        "levels": [{"name": name, "rows": rows, "centroid": centre} for name, rows, centre in levels if rows],
+    }

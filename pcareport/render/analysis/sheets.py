@@ -1,17 +1,21 @@
 """The workbook of an analysis."""
 
+from collections.abc import Sequence
 from itertools import product
+from typing import Any
 
 import numpy as np
 import polars as pl
 
 from pcareport.analysis import Analysis
+from pcareport.analysis.profiles import Profile
 from pcareport.analysis.rows import stream
 from pcareport.findings import trust
 from pcareport.findings.analysis import Findings
 from pcareport.model import frames
 from pcareport.render.analysis.formula_sheets import write_formula_sheets
 from pcareport.render.workbook import BLUE, ORANGE, Book
+from pcareport.stats.arrays import Vector
 
 LARGEST_MATRIX = 2000
 CHARTED = 40
@@ -22,6 +26,7 @@ def write_sheets(book: Book, analysis: Analysis, findings: Findings) -> None:
     _eigenvalues(book, analysis)
     _variables(book, analysis)
     _rows(book, analysis)
+    _levels(book, analysis)
     _trust(book, analysis)
     write_formula_sheets(book, analysis)
 
@@ -31,18 +36,18 @@ def _summary(book: Book, analysis: Analysis, findings: Findings) -> None:
     components = [
         (
             translate("heading.component", key=found.key, name=found.name, share=found.share),
-            [translate.paragraph([found.gist, *found.paragraph])],
+            [translate.paragraph(found.paragraph or [found.gist])],
         )
-        for found in findings.components[: analysis.model.k] + findings.rotated
+        for found in findings.components[: analysis.model.k]
     ]
     book.prose(
         "summary",
         [
-            (translate(findings.headline), [findings.subject, findings.why]),
+            (translate(findings.headline), [findings.count, *findings.why, findings.subject]),
             *components,
             (translate("heading.highlights"), findings.highlights),
             (translate("heading.adequacy"), findings.adequacy),
-            (translate("section.groups"), findings.groups + findings.nearness),
+            (translate("section.groups"), findings.categories + findings.groups + findings.nearness),
             (translate("heading.account"), findings.reading + findings.account),
         ],
     )
@@ -124,7 +129,8 @@ def _variables(book: Book, analysis: Analysis) -> None:
 def _rows(book: Book, analysis: Analysis) -> None:
     translate, groups = book.translate, analysis.groups
     titles = {
-        key: translate(f"column.{key}") for key in ("t2", "spe", "mahalanobis", "unusual", "own", "nearest")
+        key: translate(f"column.{key}")
+        for key in ("t2", "spe", "mahalanobis", "unusual", "own", "nearest", "segment")
     }
     if analysis.model.label is None:
         titles["row"] = translate("column.row")
@@ -133,8 +139,9 @@ def _rows(book: Book, analysis: Analysis) -> None:
     )
     if analysis.model.k > 1:
         marker = {"type": "circle", "size": 5, "fill": {"color": BLUE}, "border": {"none": True}}
-        points = {"categories": sheet.span("PC1"), "values": sheet.span("PC2"), "marker": marker}
-        book.chart(sheet, "scatter", [points], ("PC1", "PC2"))
+        across, up = analysis.components.keys[:2]
+        points = {"categories": sheet.span(across), "values": sheet.span(up), "marker": marker}
+        book.chart(sheet, "scatter", [points], (across, up))
     book.table("rows", (analysis.diagnose(rows) for _, rows in stream(analysis.table, analysis.fit)), titles)
     if analysis.unusual:
         listed = [
@@ -144,22 +151,48 @@ def _rows(book: Book, analysis: Analysis) -> None:
             for row in analysis.unusual
         ]
         book.table("unusual", pl.DataFrame(listed))
-    if groups:
-        k = analysis.model.k
-        centres = frames.named(
-            frames.component_keys(k), np.array([cloud.centre[:k] for cloud in groups.on_scores])
-        )
+    if groups and groups.own_whitening:
+        located = (analysis.locate(rows, groups) for _, rows in stream(analysis.table, analysis.fit))
+        book.table("group_distances", located, titles | {f"d2_{level}": level for level in groups.levels})
+
+
+def _levels(book: Book, analysis: Analysis) -> None:
+    keys = analysis.components.keys[: analysis.model.k]
+
+    def on_components(values: Sequence[Vector]) -> dict[str, Any]:
+        return frames.named(keys, np.array(values)[:, : len(keys)])
+
+    def write(sheet: str, title: str, profiles: Sequence[Profile], centres: Sequence[Vector]) -> None:
+        columns = {book.translate("column.rows"): [one.rows for one in profiles]} | on_components(centres)
+        for name, means in zip(analysis.variables, np.array([one.means for one in profiles]).T, strict=True):
+            columns[frames.unused_name(name, columns)] = means
         book.table(
-            "groups",
-            pl.DataFrame({"group": groups.levels, "rows": [c.count for c in groups.on_scores]} | centres),
+            sheet, frames.labelled(pl.Series(title, [one.name for one in profiles]), columns), titles={}
         )
-        if groups.own_whitening:
-            located = (analysis.locate(rows, groups) for _, rows in stream(analysis.table, analysis.fit))
-            book.table("group_distances", located, titles | {f"d2_{level}": level for level in groups.levels})
+
+    if analysis.groups and analysis.group_profiles:
+        centres = [cloud.centre for cloud in analysis.groups.on_scores]
+        write("groups", book.translate("column.group"), analysis.group_profiles, centres)
+    if analysis.segments:
+        write(
+            "segments",
+            book.translate("column.segment"),
+            analysis.segments,
+            [one.mean for one in analysis.scan.by_segment],
+        )
+    if found := analysis.categories:
+        shares = {"category": [one.name for one in found]} | on_components([one.shares for one in found])
+        book.table("categories", pl.DataFrame(shares), percents=keys)
+        levels = [(one, at) for one in found for at in np.flatnonzero(one.counts)]
+        listed = [(one.name, one.levels[at], int(one.counts[at])) for one, at in levels]
+        table = pl.DataFrame(listed, ["category", "level", "rows"], orient="row")
+        book.table(
+            "category_levels", table.with_columns(**on_components([one.centres[at] for one, at in levels]))
+        )
 
 
 def _trust(book: Book, analysis: Analysis) -> None:
-    translate, model = book.translate, analysis.model
+    model = analysis.model
     if found := analysis.intervals:
         k = len(found.eigenvalues[0])
         names = list(product(model.variables, frames.component_keys(k)))
@@ -167,6 +200,13 @@ def _trust(book: Book, analysis: Analysis) -> None:
         table = pl.DataFrame(names, ["variable", "component"], orient="row")
         book.table("intervals", table.with_columns(loading=model.pca.loadings(k).ravel(), low=low, high=high))
 
+    if not model.pca.levels:
+        _methods(book, analysis)
+    _checks(book, analysis)
+
+
+def _methods(book: Book, analysis: Analysis) -> None:
+    translate = book.translate
     both = {"correlation": analysis.control.correlation, "covariance": analysis.by_covariance}
     count = min(pca.rank for pca in both.values())
     table, shares = pl.DataFrame({translate("column.component"): frames.component_keys(count)}), []
@@ -178,6 +218,9 @@ def _trust(book: Book, analysis: Analysis) -> None:
         table = table.with_columns(values, pl.Series(shares[-1], pca.proportion[:count]))
     book.table("methods", table, percents=shares)
 
+
+def _checks(book: Book, analysis: Analysis) -> None:
+    translate = book.translate
     checks = [
         (
             translate(f"checks.{check.code}"),

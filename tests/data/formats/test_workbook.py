@@ -94,7 +94,7 @@ def test_other_workbook_formats(noted, name):
 def test_error_cells_are_counted_as_missing(book, error):
     path = book(Data=[TABLE[0], ["v", error, 4], *TABLE[1:], ["w", error, error]])
     assert read(path).null_count().row(0) == (0, 2, 1)
-    result = json.loads(pcareport.Report(pcareport.analyze(path)).to_json())
+    result = json.loads(pcareport.Report(pcareport.analyze(path, missing="drop")).to_json())
     assert (result["rows_read"], result["rows_used"], result["missing_cells"]) == (5, 3, [2, 1])
     with pytest.raises(DataError, match="missing"):
         pcareport.analyze(path, missing="error")

@@ -1,0 +1,177 @@
+"""What an analysis also asks of the columns: categories, a survey's items, and subjects that repeat."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+import polars as pl
+from msgspec import structs
+
+from pcareport.data import column_names, keys
+from pcareport.data.categories import Category, count_levels
+from pcareport.data.measurements import Reason
+from pcareport.data.names import require
+from pcareport.data.roles import Roles, assign_roles
+from pcareport.data.table import Table
+from pcareport.data.timeline import Timeline, timelines
+from pcareport.data.to_numpy import matrix
+from pcareport.errors import DataError, OptionError
+from pcareport.options import Options
+
+MOST_LEVELS = 60
+MOST_DESCRIBED = 40
+FEWEST_ITEMS = 5
+SCALE_POINTS = range(3, 12)
+MOST_SURVEY_COLUMNS = 1000
+
+
+@dataclass(frozen=True)
+class AnalysisRoles(Roles):
+    categories: tuple[int, ...] = ()
+    """Every category column, whether it shapes the components or only describes them."""
+    analysed_categories: tuple[int, ...] = ()
+    timeline: Timeline | None = None
+    """Only where time, alone or with the label, tells the rows apart."""
+    repeated: bool = False
+    """Whether the label names a subject that has several rows."""
+    rating_scale: tuple[int, int] | None = None
+    """Where the variables were chosen as a survey's items."""
+
+
+def analysis_roles(table: Table, options: Options) -> AnalysisRoles:
+    named = require(options.columns, table.names, table.name)
+    texts = [p for p in dict.fromkeys(named) if table.kinds[p] == "text"]
+    numbers = tuple(name for name, p in zip(options.columns, named, strict=True) if p not in texts)
+    base = assign_roles(table, structs.replace(options, columns=numbers, group=options.group or ""))
+    roles = AnalysisRoles(**vars(base))
+    if len(texts) > 1 and not numbers:
+        roles = _set_aside(roles, roles.variables, "not_chosen")
+    chosen = "not_chosen" in roles.excluded.values() or (
+        bool(numbers) and set(roles.variables) <= roles.requested
+    )
+    if not chosen:
+        roles = _with_items(table, roles)
+    return _with_categories(table, _with_time(table, roles, options), options, texts, chosen)
+
+
+def _set_aside(roles: AnalysisRoles, positions: Sequence[int], reason: Reason) -> AnalysisRoles:
+    excluded = dict(sorted({**roles.excluded, **dict.fromkeys(positions, reason)}.items()))
+    return replace(roles, variables=tuple(p for p in roles.variables if p not in excluded), excluded=excluded)
+
+
+def _with_items(table: Table, roles: AnalysisRoles) -> AnalysisRoles:
+    """Where most columns share one rating scale, the others only describe the respondents."""
+    if not FEWEST_ITEMS < len(roles.variables) <= MOST_SURVEY_COLUMNS:
+        return roles
+    numbers = table.head(roles.variables).numbers
+    first = matrix(numbers.head(8))
+    if 2 * (~(np.abs(first - np.rint(first)) > 0)).all(axis=0).sum() <= len(roles.variables):
+        return roles  # which spares most tables the search
+    values = matrix(numbers)
+    whole = (~(np.abs(values - np.rint(values)) > 0)).all(axis=0)
+    low, high = np.fmin.reduce(values), np.fmax.reduce(values)
+    spans = Counter(zip(low[whole].tolist(), high[whole].tolist(), strict=True))
+    scales = [(a, b) for a, b in spans if b - a + 1 in SCALE_POINTS and a in (0, 1, -b)]
+    if not scales:
+        return roles
+    bottom, top = max(scales, key=spans.__getitem__)
+    full = whole & (low == bottom) & (high == top)
+    # An item on which nobody chose an end is known by the full ones in its unbroken run of columns.
+    inside = whole & (low >= bottom) & (high <= top) & (2 * (high - low) >= top - bottom)
+    run = np.cumsum(~inside | (np.diff(roles.variables, prepend=-1) != 1))
+    items = inside & np.isin(run, run[full])
+    if items.sum() < max(FEWEST_ITEMS, 2 * len(items) / 3) or 2 * full.sum() < items.sum():
+        return roles
+    others = tuple(
+        p for p, item in zip(roles.variables, items, strict=True) if not item and p not in roles.requested
+    )
+    roles = _set_aside(roles, others, "supplementary")
+    return replace(roles, supplementary=roles.supplementary + others, rating_scale=(int(bottom), int(top)))
+
+
+def _with_time(table: Table, roles: AnalysisRoles, options: Options) -> AnalysisRoles:
+    """A subject and its time are preferred to any label but a name of the row's own."""
+    label = roles.label
+    dated = [
+        p for p, why in roles.excluded.items() if why == "date" or (p == label and table.kinds[p] == "date")
+    ]
+    subjects = [] if label is None or label in dated else [label]
+    if options.label is None and (
+        label is None or roles.excluded.get(label) != "label" or column_names.names_a_code(table.names[label])
+    ):
+        subjects = [
+            p for p, why in roles.excluded.items() if why in ("text", "identifier", "category", "group")
+        ]
+    for timeline in timelines(table, dated, options) if dated else []:
+        when = timeline.text(table.head(texts=require(timeline.columns, table.names, table.name)).texts)
+        if keys.is_label(when):
+            keep = options.label is not None or (label is not None and roles.excluded.get(label) == "label")
+            return replace(
+                roles, timeline=timeline, label=label if keep else table.names.index(timeline.columns[0])
+            )
+        for subject in subjects if when.n_unique() > 1 else []:
+            if keys.is_label(_head(table, subject), when) and _is_panel(_head(table, subject), when):
+                excluded = dict(roles.excluded)
+                if excluded.get(subject) == "text":
+                    excluded[subject] = "label"
+                return replace(roles, label=subject, timeline=timeline, repeated=True, excluded=excluded)
+    if options.label and label is not None:
+        names = _head(table, label).drop_nulls()
+        return replace(roles, repeated=1 < names.n_unique() <= 0.7 * len(names))
+    return roles
+
+
+def _is_panel(subject: pl.Series, when: pl.Series) -> bool:
+    """Times recur among subjects. With birthdays, any column would tell the rows of one day apart."""
+    return when.n_unique() <= 0.7 * len(when) and pl.DataFrame(
+        {"a": subject, "b": when}
+    ).n_unique() >= 0.98 * len(when)
+
+
+def _with_categories(
+    table: Table, roles: AnalysisRoles, options: Options, named: list[int], chosen: bool
+) -> AnalysisRoles:
+    for position in named:
+        if roles.excluded[position] == "by_request":
+            raise OptionError(f'"{table.names[position]}" is both chosen and set aside. Name it once.')
+        if not _has_levels(table, position, 2):
+            raise DataError(
+                f'Column "{table.names[position]}" holds text that does not fall into 2 to {MOST_LEVELS} '
+                "recurring levels, so it cannot be analysed. Leave it out, or give it to --label."
+            )
+    candidates = [
+        p
+        for p, why in roles.excluded.items()
+        if why in ("text", "category", "group")
+        or (why == "identifier" and column_names.names_a_group(table.names[p]))
+        or (p == roles.label and roles.repeated)
+    ]
+    found = [p for p in candidates if p in named or _has_levels(table, p, 3)]
+    analysed = named
+    if not chosen and (options.categories == "analyse" or _varying(table, roles) + len(named) < 2):
+        analysed = [p for p in found if p in named or p not in (roles.label, roles.group)]
+    described = sorted({*analysed, *named, *found[:MOST_DESCRIBED]})
+    excluded = {p: why for p, why in roles.excluded.items() if p not in analysed}
+    return replace(roles, categories=tuple(described), analysed_categories=tuple(analysed), excluded=excluded)
+
+
+def _varying(table: Table, roles: Roles) -> int:
+    """How many of the first few measurements vary."""
+    values = matrix(table.head(roles.variables[:50]).numbers)
+    return int((np.fmax.reduce(values) > np.fmin.reduce(values)).sum()) if values.size else 0
+
+
+def _has_levels(table: Table, position: int, rows_each: int) -> bool:
+    """A few levels of several rows each, which between them hold most of the rows."""
+    cells = _head(table, position)
+    if cells.n_unique() > len(cells) / 2 + 1:
+        return False
+    counts = count_levels(cells)
+    category = Category.of("", counts)
+    held = sum(counts[level] for level in category.levels)
+    return 2 <= len(category.levels) <= min(MOST_LEVELS, held / rows_each) and 2 * held >= len(cells)
+
+
+def _head(table: Table, position: int) -> pl.Series:
+    return table.head(texts=[position]).texts.to_series()

@@ -1,0 +1,88 @@
+"""What the category columns say about the components."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from pcareport.analysis import Analysis
+from pcareport.analysis.categories import CategoryEffect
+from pcareport.data.categories import POOLED
+from pcareport.findings.meaning import SIGNIFICANT
+from pcareport.notes import Note, note
+
+FEWEST_ROWS = 3
+"""Nothing is claimed of a smaller group."""
+# Of a component's variation. Cohen (1988) calls 6% a medium effect.
+TELLING_SHARE = 0.06
+ROWS_FOR_FIFTHS = 200
+
+
+@dataclass(frozen=True)
+class Link:
+    """A category that differs along a component."""
+
+    category: CategoryEffect
+    component: int
+    share: float
+    top: str
+    bottom: str
+
+
+def links(analysis: Analysis) -> list[Link]:
+    """Those that account for most of the whole variation first."""
+    k, found = analysis.model.k, []
+    level = SIGNIFICANT / max(k * len(analysis.categories), 1)
+    for category in analysis.categories:
+        large = [
+            i
+            for i, name in enumerate(category.levels)
+            if category.counts[i] >= FEWEST_ROWS and name != POOLED
+        ]
+        # A subject is the rows' own name, and an analysed category is part of the components.
+        if len(large) < 2 or (analysis.repeated and category.name == analysis.model.label):
+            continue
+        for index in range(k):
+            if category.shares[index] >= TELLING_SHARE and (
+                category.analysed or category.p_values[index] < level
+            ):
+                order = sorted(large, key=category.centres[:, index].__getitem__)
+                top, bottom = category.levels[order[-1]], category.levels[order[0]]
+                found.append(Link(category, index, float(category.shares[index]), top, bottom))
+    return sorted(found, key=lambda link: -link.share * analysis.components.shares[link.component])
+
+
+def sentence(analysis: Analysis, link: Link) -> Note:
+    """Of two levels, such as yes and no, the rarer one's rate at each end says more than a mean score."""
+    category, key, sample = link.category, analysis.components.keys[link.component], analysis.scan.sample
+    if len(category.levels) == 2 and len(sample) >= ROWS_FOR_FIFTHS and link.share < 0.5:
+        codes = sample.codes[:, analysis.categories.index(category)]
+        ordered = codes[np.argsort(analysis.project(sample)[:, link.component], kind="stable")]
+        rarer = int(category.counts.argmin())
+        low, *_, high = (part.mean() for part in np.array_split(ordered[ordered >= 0] == rarer, 5))
+        return note(
+            "categories.rates",
+            key=key,
+            column=category.name,
+            level=category.levels[rarer],
+            low=low,
+            high=high,
+        )
+    return note(
+        "categories.link", key=key, column=category.name, share=link.share, top=link.top, bottom=link.bottom
+    )
+
+
+def highlights(analysis: Analysis, found: list[Link], most: int) -> list[Note]:
+    """The strongest link of each of the categories that tell most."""
+    describing = [
+        one.name for one in analysis.categories if not one.analysed and one.name != analysis.model.label
+    ]
+    best: dict[str, Link] = {}
+    for link in found:
+        if not link.category.analysed:
+            best.setdefault(link.category.name, link)
+    if describing and not best:
+        return [note("categories.no_link", count=len(describing), names=tuple(describing))]
+    coloured = analysis.groups and analysis.groups.column
+    chosen = sorted(best.values(), key=lambda link: link.category.name != coloured)[:most]
+    return [sentence(analysis, link) for link in chosen]

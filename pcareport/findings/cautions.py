@@ -1,0 +1,151 @@
+"""What would mislead a reader who took the components at face value."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import numpy as np
+
+from pcareport.analysis import Analysis
+from pcareport.analysis.rows import Rows
+from pcareport.findings import trust
+from pcareport.findings.meaning import quantity, row_name
+from pcareport.model.screen import MOST_DROPPED
+from pcareport.notes import Note, note
+
+# One row's share of a component: enough to warn of, and enough to name the component after it.
+LEANS, MOSTLY = 0.25, 0.5
+# In a smaller table an ordinary row can hold a quarter.
+ROWS_FOR_LEANING, ROWS_FOR_MOSTLY = 30, 10
+# Rows that were left out differ by this many standard deviations, and by three standard errors.
+DROPPED_GAP = 0.4
+
+Code = Literal[
+    "failed_check",
+    "no_structure",
+    "trend",
+    "dominant_rows",
+    "skewed",
+    "rows_lost",
+    "dominant_variable",
+    "few_rows",
+]
+
+
+@dataclass(frozen=True)
+class Caution:
+    code: Code
+    sentence: Note
+    particulars: Mapping[str, Any]
+
+
+@dataclass(frozen=True)
+class DominantRow:
+    row: Rows
+    share: float
+    variable: int
+    """The one in which it lies furthest out."""
+
+
+def cautions(analysis: Analysis) -> list[Caution]:
+    """The gravest first."""
+    model, found = analysis.model, []
+    if failed := [check.code for check in analysis.checks if not check.passed]:
+        found.append(Caution("failed_check", note("caution.checks"), {"checks": failed}))
+    if trust.has_no_structure(analysis):
+        found.append(Caution("no_structure", note("caution.no_structure"), {}))
+    if trend := analysis.trend:
+        shares = {"share": model.pca.proportion[0], "share_of_changes": trend.share_of_changes}
+        sentence = note("caution.trend" if trend.exact else "caution.rough_trend", **shares)
+        found.append(Caution("trend", sentence, shares | {"option": "--transform change"}))
+    for index, dominant in dominant_rows(analysis).items():
+        found.append(_dominant(analysis, analysis.components.keys[index], dominant))
+    if not trend and (skew := analysis.skew):
+        sentence = note("caution.skewed", count=len(skew.columns), names=skew.columns)
+        particulars = {"variables": skew.columns, "agreement": skew.agreement, "option": "--transform auto"}
+        found.append(Caution("skewed", sentence, particulars))
+    found += _rows_lost(analysis)
+    if not model.pca.standardized and (dominance := trust.dominance(analysis)):
+        found.append(Caution("dominant_variable", dominance, dominance.values))
+    if analysis.effective_rows < trust.FEW_ROWS:
+        rows = {"rows": model.rows_used, "effective_rows": analysis.effective_rows}
+        found.append(
+            Caution(
+                "few_rows",
+                note("caution.few_subjects" if analysis.repeated else "caution.few_rows", **rows),
+                rows,
+            )
+        )
+    return found
+
+
+def dominant_rows(analysis: Analysis) -> dict[int, DominantRow]:
+    """By kept component, where one row holds much of it."""
+    rows, found = analysis.rows_used, {}
+    least = LEANS if rows >= ROWS_FOR_LEANING else MOSTLY if rows >= ROWS_FOR_MOSTLY else np.inf
+    for index, ends in enumerate(
+        zip(analysis.scan.highest[: analysis.model.k], analysis.scan.lowest, strict=False)
+    ):
+        both = Rows.joined([end[np.arange(1)] for end in ends])
+        shares = analysis.project(both)[:, index] ** 2 / (analysis.components.variances[index] * (rows - 1))
+        if shares.max() > least:
+            row = both[shares.argmax(keepdims=True)]
+            pull = analysis.model.pca.standardize(row.values[0]) * analysis.components.loadings[:, index]
+            found[index] = DominantRow(row, float(shares.max()), int(np.abs(pull * ~row.filled[0]).argmax()))
+    return found
+
+
+def extreme_value(analysis: Analysis, dominant: DominantRow) -> Note:
+    at, name = dominant.variable, analysis.variables[dominant.variable]
+    if at >= len(analysis.variables) - analysis.indicators:
+        return note("gist.is", name=name)
+    value = quantity(analysis, at, analysis.original(dominant.row.values[0])[at])
+    return note(
+        "caution.value", variable=name, value=value, mean=quantity(analysis, at, analysis.scan.units[0][at])
+    )
+
+
+def _dominant(analysis: Analysis, key: str, dominant: DominantRow) -> Caution:
+    label = dominant.row.labels[0]
+    sentence = note(
+        "caution.mostly_one_row" if dominant.share > MOSTLY else "caution.leans_on_one_row",
+        key=key,
+        row=row_name(analysis, label),
+        share=dominant.share,
+        value=extreme_value(analysis, dominant),
+    )
+    return Caution("dominant_rows", sentence, {"component": key, "rows": [label], "share": dominant.share})
+
+
+def _rows_lost(analysis: Analysis) -> list[Caution]:
+    accumulated = analysis.fit.accumulated
+    (counts, sums), (mean, sd) = analysis.scan.dropped, analysis.scan.units
+    theirs = sums / np.maximum(counts, 1)
+    gaps = np.abs(theirs - mean) / sd
+    gaps *= (counts >= 3) & (gaps >= DROPPED_GAP) & (gaps**2 * counts > 9 * (1 + counts / analysis.rows_used))
+    gaps = gaps[: len(gaps) - analysis.indicators]
+    differing = [int(i) for i in np.argsort(-gaps, kind="stable")[:2] if gaps[i]]
+    share = accumulated.dropped / (accumulated.rows - accumulated.firsts)
+    if not differing and share <= MOST_DROPPED:
+        return []
+    differences = tuple(
+        note(
+            "caution.against",
+            variable=analysis.variables[i],
+            value=quantity(analysis, i, theirs[i]),
+            rest=quantity(analysis, i, mean[i]),
+        )
+        for i in differing
+    )
+    sentence = note(
+        "caution.lost_rows_differ" if differing else "caution.rows_lost",
+        count=accumulated.dropped,
+        share=share,
+        differences=differences,
+    )
+    listed = [
+        {"variable": analysis.variables[i], "dropped": theirs[i], "analysed": mean[i]} for i in differing
+    ]
+    return [
+        Caution("rows_lost", sentence, {"rows": accumulated.dropped, "share": share, "differences": listed})
+    ]

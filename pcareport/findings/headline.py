@@ -1,0 +1,120 @@
+"""Page one's finding: what mainly sets the rows apart, and who stands at each end."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from pcareport.analysis import Analysis
+from pcareport.findings import trust
+from pcareport.findings.categories import Link
+from pcareport.findings.cautions import MOSTLY, DominantRow
+from pcareport.findings.interpretation import levels
+from pcareport.findings.meaning import NAMING_SIDE, Meaning, drivers, row_name, sides, sole_leaders
+from pcareport.notes import Note, note
+
+# A category stands for the ends when it accounts for this much of the component: less where rows have names.
+SHARE_FOR_NUMBERED, SHARE_FOR_NAMED = 0.2, 0.6
+# Beyond this, a row's number means nothing to a reader.
+MOST_NUMBERED_ROWS = 200
+NAME_CHARACTERS = 60
+DIFFERENCES = {
+    "single": "headline.single",
+    "loose": "headline.single",
+    "inverse": "headline.single",
+    "level": "headline.level",
+    "overall": "headline.overall",
+    "contrast": "headline.contrast",
+}
+
+
+@dataclass(frozen=True)
+class Headline:
+    sentence: Note
+    rows: tuple[int, ...] = ()
+    """The positions of those that it names."""
+
+
+def headline(
+    analysis: Analysis, first: Meaning, links: Sequence[Link], dominant: Mapping[int, DominantRow]
+) -> Headline:
+    if trust.has_no_structure(analysis):
+        return Headline(note("headline.no_structure"))
+    if 0 in dominant and dominant[0].share > MOSTLY:
+        row, variable = dominant[0].row, analysis.variables[dominant[0].variable]
+        sentence = note("headline.one_row", row=row_name(analysis, row.labels[0]), variable=variable)
+        return Headline(sentence, tuple(row.positions.tolist()))
+    difference, two_sided = _difference(analysis, first)
+    ends, rows = _ends(analysis, links, two_sided)
+    return Headline(
+        note("headline.with_ends", difference=difference, ends=ends) if ends else difference, rows
+    )
+
+
+def _difference(analysis: Analysis, first: Meaning) -> tuple[Note, bool]:
+    """The sentence, and whether it names two sides."""
+    if first.name.code == "name.given":
+        return note("headline.given", name=first.name), False
+    loadings, sole = analysis.components.loadings[:, 0], sole_leaders(analysis.model, 1)[0]
+    leading = (
+        np.array([analysis.variables.index(sole[0])])
+        if sole and not analysis.components.rotated
+        else drivers(loadings)
+    )
+    if min(loadings.max(), -loadings.min()) < NAMING_SIDE * np.abs(loadings).max():
+        leading = leading[loadings[leading] * loadings[leading[0]] > 0]
+    shape, high, low = sides(analysis.variables, loadings, leading)
+    more = len(high) > 3
+    high, low = _few(high or low, 2 if low else 3), _few(low, 2)
+    two_sided = shape == "contrast"
+    if analysis.components.rotated:
+        return note(
+            "headline.opposed_themes" if two_sided else "headline.themes",
+            count=analysis.model.k,
+            high=high,
+            low=low,
+        ), two_sided
+    if analysis.trend:
+        return note(
+            "headline.opposed_trend" if two_sided else "headline.trend", high=high, low=low
+        ), two_sided
+    if levels(analysis).intersection(high + low):
+        return note("headline.kinds" if two_sided else "headline.kind", high=high, low=low), two_sided
+    if analysis.model.preparation.changes:
+        return note(
+            "headline.opposed_moves" if two_sided else "headline.moves", high=high, low=low
+        ), two_sided
+    return note(
+        DIFFERENCES["level" if shape == "overall" and not more else shape], high=high, low=low
+    ), two_sided
+
+
+def _few(names: tuple[str, ...], most: int) -> tuple[str, ...]:
+    """Fewer where they are long."""
+    fitting = int((np.cumsum([len(name) for name in names[:most]]) <= NAME_CHARACTERS).sum())
+    return names[: max(fitting, 2 if most > 2 else 1)]
+
+
+def _ends(analysis: Analysis, links: Sequence[Link], two_sided: bool) -> tuple[Note | None, tuple[int, ...]]:
+    """The groups of the map if they tell enough, or else rows; and those rows' positions."""
+    ends, roles = (analysis.scan.highest[0], analysis.scan.lowest[0]), analysis.fit.roles
+    coded = roles.label is None or roles.excluded.get(roles.label) in ("row_number", "identifier")
+    named = bool(analysis.time_name) or not (coded or all(str(end.subjects[0]).isdecimal() for end in ends))
+    coloured = analysis.groups and analysis.groups.column
+    link = next((one for one in links if one.component == 0 and one.category.name == coloured), None)
+    if (
+        link
+        and link.share >= (SHARE_FOR_NAMED if named else SHARE_FOR_NUMBERED)
+        and not link.category.analysed
+    ):
+        groups = {"column": link.category.name, "top": link.top, "bottom": link.bottom}
+        return note("headline.groups_two_ends" if two_sided else "headline.groups_high_and_low", **groups), ()
+    if not named and analysis.rows_used > MOST_NUMBERED_ROWS:
+        return None, ()
+    longest = max(len(str(label)) for end in ends for label in end.labels[:2])
+    count = 2 if named and longest <= 16 and analysis.rows_used >= 12 and not analysis.time_name else 1
+    top, bottom = (tuple(row_name(analysis, label) for label in end.labels[:count]) for end in ends)
+    sentence = note(
+        "headline.two_ends" if two_sided else "headline.high_and_low", count=count, top=top, bottom=bottom
+    )
+    return sentence, tuple(position for end in ends for position in end.positions[:count].tolist())
