@@ -1,5 +1,6 @@
 """The commands. Each imports what it needs as it runs, so that --help is instant."""
 
+from collections.abc import Callable
 from typing import Any
 
 import click
@@ -33,5 +34,21 @@ def main() -> None:
     """Turn a table into a finished principal component analysis report."""
 
 
+def _with_engine_loading(work: Callable[..., Any]) -> Callable[..., Any]:
+    def run(**given: Any) -> Any:
+        suffixes = {path.suffix.lower() for path in given.get("outputs", ())}
+        if suffixes and not (suffixes & {".pdf", ".eml"} or given.get("email")):
+            return work(**given)
+        from pcareport.render.pdf.worker import loading_engine
+
+        with loading_engine(given.get("pdf_engine", "auto")):
+            return work(**given)
+
+    return run
+
+
+for command in (report, compare, weekly):
+    assert command.callback
+    command.callback = _with_engine_loading(command.callback)
 for command in (report, score, compare, init, weekly):
     main.add_command(command)

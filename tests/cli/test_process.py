@@ -8,6 +8,8 @@ from pathlib import Path
 
 import pytest
 
+import pcareport
+
 # As click and we tell Windows. `os.name` itself must stay, or pathlib would refuse to work.
 AS_ON_WINDOWS = """
 import os, platform, types, click.core, pcareport.cli
@@ -50,3 +52,36 @@ def test_a_full_standard_output_is_one_line_and_exit_1(themed, tmp_path, words):
         done = subprocess.run(command, cwd=tmp_path, stdout=full, stderr=subprocess.PIPE, text=True)
     said = done.stderr.removeprefix("Wrote r.json\n")
     assert (done.returncode, said) == (1, "Error: Could not write the output: No space left on device.\n")
+
+
+def report_in_a_process(folder, *words, prelude=""):
+    script = f"{prelude}\nimport atexit, sys, pcareport.cli\n"
+    script += "atexit.register(lambda: print('weasyprint' in sys.modules))\npcareport.cli.run()"
+    command = [sys.executable, "-c", script, "report", "data.csv", "--section", "summary", *words]
+    return subprocess.run(command, cwd=folder, capture_output=True, text=True, timeout=120)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only there does a second process print")
+@pytest.mark.parametrize(
+    ("prelude", "here"),
+    [
+        ("", False),
+        ("import os; os.register_at_fork(after_in_child=lambda: os._exit(9))", True),
+        ("import os; os.fork = lambda: os.close(-1)", True),
+    ],
+    ids=["well", "dies", "cannot start"],
+)
+def test_the_pdf_is_the_same_whichever_process_prints_it(themed, tmp_path, prelude, here):
+    themed().write_csv(tmp_path / "data.csv")
+    done = report_in_a_process(tmp_path, prelude=prelude)
+    assert (done.stdout.split()[-1], done.stderr) == (str(here), "Wrote data.pdf\n")
+    report = pcareport.Report(pcareport.analyze(tmp_path / "data.csv"), sections=["summary"])
+    assert (tmp_path / "data.pdf").read_bytes() == report.to_pdf()
+
+
+def test_with_neither_engine_the_command_writes_the_rest_and_says_why_once(themed, tmp_path):
+    themed().write_csv(tmp_path / "data.csv")
+    neither = "import sys; sys.modules['weasyprint'] = sys.modules['plutoprint'] = None"
+    done = report_in_a_process(tmp_path, "-o", "r.pdf", "-o", "r.html", prelude=neither)
+    wrote, error = done.stderr.splitlines()
+    assert (done.returncode, wrote) == (1, "Wrote r.html") and "WeasyPrint is not installed" in error

@@ -91,10 +91,11 @@ def test_the_usual_report_is_small_repeatable_and_navigable(report, root, printe
     assert re.search(r"\d Derivation", pages[-2])  # the running head
 
 
-def test_weasyprint_adds_bookmarks(themed, printed, text_of):
+def test_weasyprint_adds_bookmarks_and_tags(themed, printed, text_of):
     document = printed(
         Report(pcareport.analyze(themed()), pdf_engine="weasyprint", sections=["data", "checks"])
     )
+    assert document.is_tagged()
     marks = {" ".join(mark.get_title().split()): mark.get_dest().get_index() for mark in document.get_toc()}
     assert "2 Checks" in lines_of(document[marks["2 Checks"]])
 

@@ -5,12 +5,9 @@ import sys
 from contextlib import redirect_stdout, suppress
 from importlib import import_module
 from io import StringIO
-from typing import TYPE_CHECKING, Protocol
 
 from pcareport.errors import NoPdfEngine
-
-if TYPE_CHECKING:
-    from pcareport.render.page import Page
+from pcareport.render.pdf.printer import Printer
 
 NAMES = {"weasyprint": "WeasyPrint", "plutoprint": "PlutoPrint"}
 GET_PANGO = {
@@ -25,18 +22,14 @@ GET_PANGO = {
 }
 
 
-class Printer(Protocol):
-    """An engine at work on one report. Anything that it is asked to fetch is a FetchRefused."""
+def load_printer(wanted: str) -> Printer:
+    if choose(wanted) == "weasyprint":
+        from pcareport.render.pdf.weasy import WeasyPrinter
 
-    def end_of_summary(self, html: str) -> float | None:
-        """In points from the top of page one; None if it is on a later page."""
+        return WeasyPrinter()
+    from pcareport.render.pdf.pluto import PlutoPrinter
 
-    def write(self, html: str, page: "Page", lacking: set[str]) -> tuple[bytes, set[str]]:
-        """The PDF, and those of the characters `lacking` from our fonts that no system font has either."""
-
-
-class FetchRefused(Exception):
-    """Holds the address."""
+    return PlutoPrinter()
 
 
 def choose(wanted: str) -> str:

@@ -8,16 +8,12 @@ from collections.abc import Mapping, Sequence
 from html import escape
 from io import BytesIO
 from itertools import pairwise
-from typing import TYPE_CHECKING
 
 import plutoprint
 
-from pcareport.render.pdf.engines import FetchRefused
 from pcareport.render.pdf.pluto_markup import adapted, section_titles
+from pcareport.render.pdf.printer import FetchRefused, Printout
 from pcareport.text import resources
-
-if TYPE_CHECKING:
-    from pcareport.render.page import Page
 
 # Links within the page work only if it has an address. Nothing is ever fetched from it.
 ADDRESS = "https://pcareport.invalid/"
@@ -33,25 +29,25 @@ class PlutoPrinter:
         found = _places(adapted(html), ["#end-of-summary"], pages=1)
         return found[0][1] if found else None
 
-    def write(self, html: str, page: "Page", lacking: set[str]) -> tuple[bytes, set[str]]:
-        sections = section_titles(html)
-        html = adapted(html)
+    def write(self, printout: Printout) -> tuple[bytes, set[str]]:
+        sections = section_titles(printout.html)
+        html = adapted(printout.html)
         places = _places(html, [f"#to-{name}" for name, _ in sections]) if sections else {}
         starts = {sections[index][0]: number for index, (number, _) in places.items()}
-        book = _book(html, _style(page.content.title, starts, _running_heads(sections, places)))
+        book = _book(html, _style(printout.title, starts, _running_heads(sections, places)))
         size, stream = book.get_page_size_at(0), BytesIO()
-        size = plutoprint.PageSize(size.width * page.zoom, size.height * page.zoom)
+        size = plutoprint.PageSize(size.width * printout.zoom, size.height * printout.zoom)
         with plutoprint.PDFCanvas.create_for_stream(stream, size) as canvas:
-            canvas.set_metadata(plutoprint.PDF_METADATA_TITLE, page.content.title)
-            canvas.set_metadata(plutoprint.PDF_METADATA_AUTHOR, page.content.options.author or "")
+            canvas.set_metadata(plutoprint.PDF_METADATA_TITLE, printout.title)
+            canvas.set_metadata(plutoprint.PDF_METADATA_AUTHOR, printout.author or "")
             # Left alone, it is the time of day, and the same report would not give the same bytes.
             canvas.set_metadata(plutoprint.PDF_METADATA_CREATION_DATE, "")
-            canvas.scale(plutoprint.UNITS_PX * page.zoom, plutoprint.UNITS_PX * page.zoom)
+            canvas.scale(plutoprint.UNITS_PX * printout.zoom, plutoprint.UNITS_PX * printout.zoom)
             for index in range(book.get_page_count()):
                 book.render_page(canvas, index)
                 canvas.show_page()
         _check_fetches(book)  # a background is asked for only as it is painted
-        return stream.getvalue(), _in_no_font(lacking)
+        return stream.getvalue(), _in_no_font(printout.lacking)
 
 
 class _Refusing(plutoprint.ResourceFetcher):

@@ -5,7 +5,8 @@ import warnings
 from pcareport.errors import OptionError
 from pcareport.render.content import Content
 from pcareport.render.page import Page
-from pcareport.render.pdf.engines import FetchRefused, Printer, choose
+from pcareport.render.pdf.printer import FetchRefused, Printer, Printout
+from pcareport.render.pdf.worker import printer_for
 from pcareport.text.fonts import FontWarning
 
 SHORTEST_KEY_PLOT, TALLEST_KEY_PLOT = 165, 370
@@ -13,13 +14,15 @@ MOST_BREVITY = 4
 
 
 def to_pdf(content: Content) -> bytes:
-    printer = _printer(content.options.pdf_engine)
+    printer = printer_for(content.options.pdf_engine)
     try:
         page = (
             _fit_page_one(content, printer) if "summary" in content.sections else Page(content, printed=True)
         )
         html = page.html()
-        pdf, absent = printer.write(html, page, content.fonts.lacking(set(html)))
+        pdf, absent = printer.write(
+            Printout(html, content.title, content.options.author, page.zoom, content.fonts.lacking(set(html)))
+        )
     except FetchRefused as address:
         raise OptionError(
             f"A template refers to a file or address ({address}), and a report opens none. "
@@ -33,16 +36,6 @@ def to_pdf(content: Content) -> bytes:
             stacklevel=5,
         )
     return pdf
-
-
-def _printer(wanted: str) -> Printer:
-    if choose(wanted) == "weasyprint":
-        from pcareport.render.pdf.weasy import WeasyPrinter
-
-        return WeasyPrinter()
-    from pcareport.render.pdf.pluto import PlutoPrinter
-
-    return PlutoPrinter()
 
 
 def _fit_page_one(content: Content, printer: Printer) -> Page:

@@ -3,14 +3,11 @@
 import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import weasyprint
 
-from pcareport.render.pdf.engines import FetchRefused
-
-if TYPE_CHECKING:
-    from pcareport.render.page import Page
+from pcareport.render.pdf.printer import FetchRefused, Printout
 
 POINTS_PER_PIXEL = 0.75
 
@@ -26,12 +23,14 @@ class WeasyPrinter:
             )
         return end[1] * POINTS_PER_PIXEL if end else None
 
-    def write(self, html: str, page: "Page", lacking: set[str]) -> tuple[bytes, set[str]]:
+    def write(self, printout: Printout) -> tuple[bytes, set[str]]:
         with _fetching_nothing() as fetcher, _logged() as messages:
-            document = weasyprint.HTML(string=html, url_fetcher=fetcher).render()
+            document = weasyprint.HTML(string=printout.html, url_fetcher=fetcher).render()
             # The embedded fonts are subsets already; one from the system is not.
-            pdf = document.write_pdf(zoom=page.zoom, full_fonts=not lacking)
-        return pdf, {c for c in lacking if any(".notdef" in message and c in message for message in messages)}
+            pdf = document.write_pdf(zoom=printout.zoom, full_fonts=not printout.lacking, pdf_tags=True)
+        return pdf, {
+            c for c in printout.lacking if any(".notdef" in message and c in message for message in messages)
+        }
 
 
 @contextmanager
