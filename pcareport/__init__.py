@@ -8,10 +8,10 @@ from pcareport.errors import DataError, DeliveryError, OptionError, OutputError,
 if TYPE_CHECKING:
     from pcareport import plot
     from pcareport.analysis import Analysis, analyze
-    from pcareport.comparison import Comparison, compare
     from pcareport.data.sources import read
     from pcareport.model.fit import fit
     from pcareport.model.model import Model
+    from pcareport.monitor import Comparison, compare, replay
     from pcareport.render.report import Report
     from pcareport.transformer import Transformer
 
@@ -31,14 +31,16 @@ __all__ = [
     "fit",
     "plot",
     "read",
+    "replay",
 ]
 
 # Loaded on first use, so that `--help` and `fit` pay only for what they need.
 _HOMES = {
     "Analysis": "analysis",
     "analyze": "analysis",
-    "Comparison": "comparison",
-    "compare": "comparison",
+    "Comparison": "monitor",
+    "compare": "monitor",
+    "replay": "monitor",
     "read": "data.sources",
     "fit": "model.fit",
     "Model": "model.model",

@@ -8,7 +8,7 @@ import click
 from pcareport.cli.compare import compare
 from pcareport.cli.report import report
 from pcareport.cli.score import score
-from pcareport.cli.weekly import init, weekly
+from pcareport.cli.weekly import init, replay, weekly
 from pcareport.errors import PcaReportError
 
 
@@ -50,5 +50,5 @@ def _with_engine_loading(work: Callable[..., Any]) -> Callable[..., Any]:
 for command in (report, compare, weekly):
     assert command.callback
     command.callback = _with_engine_loading(command.callback)
-for command in (report, score, compare, init, weekly):
+for command in (report, score, compare, init, weekly, replay):
     main.add_command(command)

@@ -38,7 +38,7 @@ def compare(
     check_outputs((baseline, current), outputs, None, None)
     send = sender(email)
 
-    from pcareport.comparison import compare
+    from pcareport.monitor import compare
     from pcareport.render.report import Report
 
     comparison = compare(baseline, current, **pick(CompareOptions, given))

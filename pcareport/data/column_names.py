@@ -35,22 +35,22 @@ _CALENDAR = (
 SHORTEST_COUNT = 12
 
 
-def _words(name: str) -> str:
+def words_of(name: str) -> str:
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", unicodedata.normalize("NFKC", name))
     return " ".join(re.findall(r"[^\W_]+|#", spaced.casefold()))
 
 
 def names_a_code(name: str) -> bool:
-    words = _words(name)
+    words = words_of(name)
     return bool(_CODE.search(words)) and " of " not in words  # "lines of code" is a count
 
 
 def names_a_group(name: str) -> bool:
-    return bool(_GROUP.search(_words(name)))
+    return bool(_GROUP.search(words_of(name)))
 
 
 def is_calendar(name: str, values: Vector) -> bool:
-    words = _words(name)
+    words = words_of(name)
     return any(
         pattern.fullmatch(words) and low <= values.min() and values.max() <= high
         for pattern, low, high in _CALENDAR
@@ -58,7 +58,7 @@ def is_calendar(name: str, values: Vector) -> bool:
 
 
 def is_identifier(name: str, values: Vector) -> bool:
-    words = _words(name)
+    words = words_of(name)
     if values.min() < 0:
         return False
     if names_a_code(name) or _THING.fullmatch(words):

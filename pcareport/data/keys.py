@@ -1,15 +1,18 @@
 """Keys: the columns that name and group the rows, in a report and in a weekly job alike."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
+from itertools import combinations
 
 import polars as pl
 
+from pcareport.data.column_names import names_a_code, names_a_group
 from pcareport.data.names import fold, tidy
 
 TELLING_SHARE = 0.9
 LONGEST_LABEL = 60
 MOST_GROUPS = 10
+MOST_LABEL_COLUMNS, MOST_CANDIDATES = 3, 8
 
 
 def is_label(key: pl.Series, period: pl.Series | None = None) -> bool:
@@ -28,6 +31,41 @@ def is_group(key: pl.Series, period: pl.Series | None = None, label: pl.Series |
     side_by_side = rows.n_unique(["period", "key"]) > 1.5 * rows["period"].n_unique()
     kept = label is None or rows.n_unique(["label", "key"]) <= 1.2 * rows["label"].n_unique()
     return few and side_by_side and kept
+
+
+def guess_label(candidates: Mapping[str, pl.Series], period: pl.Series) -> tuple[str, ...]:
+    """The fewest columns that together are a label. Names, even several, are preferred to codes."""
+    # What all of a day's rows share, as the name of its season, tells none of them apart.
+    days = period.n_unique()
+    telling = [
+        name
+        for name, key in candidates.items()
+        if pl.DataFrame({"period": period, "key": key}).n_unique() > days
+    ]
+    names = [name for name in telling if not names_a_code(name)]
+    sets: list[tuple[str, ...]] = [(name,) for name in names]
+    for size in range(2, MOST_LABEL_COLUMNS + 1):
+        sets += combinations(names[:MOST_CANDIDATES], size)
+    for columns in sets + [(name,) for name in telling if name not in names]:
+        if is_label(joined([candidates[name] for name in columns]), period):
+            # A column of two or three values qualifies the other: Albany, organic.
+            return tuple(sorted(columns, key=lambda name: candidates[name].n_unique() <= 3))
+    return ()
+
+
+def guess_group(
+    candidates: Mapping[str, pl.Series], period: pl.Series, label: pl.Series | None
+) -> str | None:
+    """One that is named like a group is preferred, and then the one with fewest values."""
+    ranked = sorted(candidates, key=lambda name: (not names_a_group(name), candidates[name].n_unique()))
+    return next((name for name in ranked if is_group(candidates[name], period, label)), None)
+
+
+def joined(columns: list[pl.Series], separator: str = " / ") -> pl.Series:
+    """Several columns as one key, which is null only where they all are."""
+    parts = [pl.lit(column) for column in columns]
+    whole = pl.concat_str([part.fill_null("") for part in parts], separator=separator)
+    return pl.select(pl.when(pl.any_horizontal(part.is_not_null() for part in parts)).then(whole)).to_series()
 
 
 def tidy_keys(values: pl.Series) -> pl.Series:

@@ -1,197 +1,182 @@
 """Everything that the report of a comparison says."""
 
 from dataclasses import dataclass
+from functools import reduce
 from typing import Any
 
 import numpy as np
 import polars as pl
 
-from pcareport.comparison import Change, Comparison, Driver
-from pcareport.findings import meaning, reading
+from pcareport.findings import comparison_data, meaning, reading
+from pcareport.findings.comparison_changes import ChangeText, figure, gap, measure, tell
 from pcareport.findings.meaning import Meaning
+from pcareport.monitor import Comparison
+from pcareport.monitor.thresholds import THRESHOLDS
 from pcareport.notes import Note, note
 
-DRIVERS_QUOTED = 3
-# A gap is put down to the subject itself when its own move is at least this share of it.
-OWN_MOVE = 0.5
-# How far the rest must have moved, as a share of the gap, to be worth mentioning.
-SHARED_MOVE = 0.3
-# Values nearer than this need more than three digits to be told apart.
-CLOSE_VALUES = 0.02
 ALIKE_ANGLE = 20
-GAPS = ("partial_week", "fewer_rows", "extra_rows", "missing_labels", "removed_columns", "more_blanks")
-# What a manager needs to know of the data before believing the verdict, the gravest first.
-ON_PAGE_ONE = (
-    "no_baseline",
-    "nothing_to_compare",
-    *GAPS,
-    "overall_not_judged",
-    "rows_not_judged",
-    "short_baseline",
-    "change_unseen",
-    "change_settled",
-    "new_labels",
-    "added_columns",
-    "rows_without_date",
-    "rows_without_label",
-)
-
-
-@dataclass(frozen=True)
-class ChangeText:
-    """A change, in words."""
-
-    change: Change
-    headline: Note
-    drivers: tuple[Note, ...]
-    status: Note
+SCOPES = {
+    "overall": "scope.overall",
+    "group": "scope.group",
+    "row": "scope.row",
+    "structure": "scope.structure",
+}
 
 
 @dataclass(frozen=True)
 class Findings:
     subject: Note
     verdict: Note
+    context: list[Note]
+    """Where the main measure stands, as far as the verdict has not said."""
     gaps: list[Note]
     """Signs that the period's data is not all there."""
+    notices: list[Note]
     scope: Note | None
-    lead: ChangeText | None
-    """The change that the verdict names: the first new one, or else the first."""
     changes: list[ChangeText]
     resolved: list[ChangeText]
-    merged: list[Note]
+    settled: list[ChangeText]
+    movers_heading: Note
     highlights: list[Note]
+    """What page one says about the data if it has room."""
+    treatment: list[Note]
+    """What it always says: the numbers that were left out or reinterpreted."""
     account: list[Note]
     reading: list[Note]
     components: list[Meaning]
     likeness: Note | None
 
 
-def find(comparison: Comparison) -> Findings:
-    changes = [_tell(comparison, change) for change in comparison.details]
-    excluded = [
-        (name, why) for name, why in comparison.excluded_columns.rows() if why not in ("added", "removed")
-    ]
-    unused = reading.by_reason(
-        (pair for pair in excluded if pair[0] not in _keys(comparison)), reading.NAMED_IN_FULL
-    )
-    facts = [_fact(comparison, found) for found in comparison.notes]
-    urgent = [found for code in ON_PAGE_ONE for found in facts if found.code == f"week_note.{code}"]
-    judged = tuple(note(f"scope.{kind}") for kind in comparison.judged)
-    lead = min(changes, key=lambda told: told.change.status != "new", default=None)
-    verdict = _verdict(comparison, changes, lead)
-    gaps = [found for found in urgent if found.code.endswith(GAPS)]
-    if gaps:
-        doubled = gaps[0].code.endswith("extra_rows")
-        verdict = note("verdict.doubled" if doubled else "verdict.doubted", verdict=verdict)
+def find(comparison: Comparison, lang: str) -> Findings:
+    """`lang` is for the names of holidays, which no catalogue has."""
+    told = [tell(comparison, one) for one in comparison.having("new", "continuing", "resolved", "settled")]
+    limits, log = comparison_data.limits(comparison), comparison.history.log
+    treatment = comparison_data.totals(comparison) + comparison_data.left_out(comparison, numeric=True)
+    judged = tuple(note(SCOPES[kind]) for kind in comparison.judged)
+    gaps, notices = comparison_data.doubts(comparison), comparison_data.notices(comparison)
+    sentences, subject = _verdict(comparison, told)
+    if comparison.doubts:
+        doubled = comparison.doubts[0].sign == "extra_rows"
+        sentences.insert(0, note("verdict.doubled" if doubled else "verdict.doubted"))
+    if comparison.correction:
+        sentences.insert(0, note("verdict.correction"))
     return Findings(
-        subject=_subject(comparison),
-        verdict=verdict,
+        subject=_subject(comparison, lang),
+        verdict=reduce(lambda first, second: note("verdict.joined", first=first, second=second), sentences),
+        context=_context(comparison, subject),
         gaps=gaps,
+        notices=notices,
         scope=note("scope.judged", kinds=judged) if judged else None,
-        lead=lead,
-        changes=changes,
-        resolved=[_tell(comparison, change) for change in comparison.resolved_details],
-        merged=[found for found in facts if found.code.endswith(("rows_merged", "rows_summed"))],
-        highlights=urgent + reading.for_page_one(comparison.log),
-        account=facts + [note("account.not_analysed", reason=reason) for reason in unused],
-        reading=reading.in_full(comparison.log),
+        changes=[one for one in told if one.change.status in ("new", "continuing")],
+        resolved=[one for one in told if one.change.status == "resolved"],
+        settled=[one for one in told if one.change.status == "settled"],
+        movers_heading=note(
+            "heading.movers_of" if comparison.main else "heading.movers",
+            variable=measure(comparison, comparison.main or ""),
+        ),
+        highlights=limits,
+        treatment=treatment + reading.for_page_one(log),
+        account=notices + gaps + limits + comparison_data.basis(comparison) + treatment,
+        reading=reading.in_full(log),
         components=_components(comparison),
         likeness=_likeness(comparison),
     )
 
 
-def who(comparison: Comparison, kind: str, subject: str | None) -> Note:
-    column = comparison.group if kind == "group" else comparison.label
-    if not subject:
-        return note("who.structure" if kind == "structure" else "who.overall")
-    # "5" means little, and "Store 5" does.
-    bare = kind == "group" or subject.isdecimal()
-    return note(
-        "who.keyed" if bare and column and column.casefold() not in subject.casefold() else "who.named",
-        column=column,
-        name=subject,
-    )
+def most_moved(comparison: Comparison, most: int) -> pl.DataFrame:
+    """Rows of the summary: the main measure, and then others in the table's order."""
+    summary = comparison.summary
+    is_main = summary["variable"].eq_missing(comparison.main).to_numpy()
+    moves = np.where(is_main, np.inf, summary["z"].abs().fill_null(0).to_numpy())
+    shown = np.sort(np.argsort(-moves, kind="stable")[:most])
+    return summary[shown[np.argsort(~is_main[shown], kind="stable")]]
 
 
-def _keys(comparison: Comparison) -> tuple[str | None, ...]:
-    return comparison.date, comparison.label, comparison.group
-
-
-def _subject(comparison: Comparison) -> Note:
-    weeks, counts = (
-        comparison.baseline_weeks,
-        {"rows": comparison.rows, "variables": len(comparison.variables)},
-    )
-    if comparison.week is None:
-        return note("week.undated", baseline_rows=comparison.baseline_rows, **counts)
-    if not weeks:
-        return note("week.first", week=comparison.week, **counts)
-    return note(
-        "week.dated", week=comparison.week, count=len(weeks), first=weeks[0], last=weeks[-1], **counts
-    )
-
-
-def _verdict(comparison: Comparison, changes: list[ChangeText], lead: ChangeText | None) -> Note:
-    if lead is None:
-        if not comparison.judged:
-            return note("verdict.unjudged")
-        count = len(comparison.resolved_details)
-        quiet = "quiet" if "overall" in comparison.judged else "partly_quiet"
-        return note(f"verdict.{'resolved' if count else quiet}", count=count)
-    new = [told for told in changes if told.change.status == "new"]
-    code = "continuing" if not new else "new" if len(new) == len(changes) else "mixed"
-    return note(
-        f"verdict.{code}", count=len(new or changes), continuing=len(changes) - len(new), lead=lead.headline
-    )
-
-
-def _tell(comparison: Comparison, change: Change) -> ChangeText:
-    lead, subject = change.drivers[0], who(comparison, change.kind, change.subject)
-    since = change.status != "new" and change.since is not None
-    status = note(f"status.{change.status}{'_since' * since}", since=change.since)
-    drivers = tuple(_driver(driver, change) for driver in change.drivers[:DRIVERS_QUOTED])
-    if change.kind == "structure":
-        code = "structure_back" if change.status == "resolved" else "structure"
-        return ChangeText(
-            change, note(f"change.{code}", variable=lead.variable, partner=lead.partner), drivers, status
-        )
-    gap, own = lead.value - lead.expected, lead.value - lead.usual
-    if change.status == "resolved":
-        code = "back"
-    elif own * gap < OWN_MOVE * gap**2:
-        code = "ahead" if gap > 0 else "behind"
+def _subject(comparison: Comparison, lang: str) -> Note:
+    if (start := comparison.start) is None:
+        return note("period.undated", rows=comparison.rows, baseline_rows=comparison.baseline_rows)
+    calendar, earlier = comparison.history.calendar, comparison.period.now
+    span = {"first": start, "last": calendar.last_day(start), "count": earlier}
+    if comparison.period.fixed and (baseline := comparison.baseline_weeks):
+        subject = note("period.fixed", since=baseline[0], until=calendar.last_day(baseline[-1]), **span)
+    elif earlier:
+        subject = note("period.months" if calendar.period == "month" else "period.weeks", **span)
     else:
-        code = ("up" if own > 0 else "down") + "_by" * (lead.change is not None)
-    headline = note(
-        f"change.{code}",
-        where=note(f"change.{change.kind}", who=subject),
-        variable=lead.variable,
-        size=abs(lead.change or 0),
+        subject = note("period.first", **span)
+    if holidays := tuple(dict.fromkeys(calendar.holidays(start, "ja" if lang == "ja" else "en_US").values())):
+        return note("verdict.joined", first=subject, second=note("period.holidays", names=holidays))
+    return subject
+
+
+def _verdict(comparison: Comparison, told: list[ChangeText]) -> tuple[list[Note], str | None]:
+    """Its sentences, and the measure of the whole business whose figures they give."""
+    # Old news leads only if it is about the main measure.
+    leads = [
+        one
+        for one in told
+        if one.change.status == "new" or comparison.main in (None, one.change.drivers[0].variable)
+    ]
+    if leads:
+        lead, others = leads[0], [one.change.status for one in told if one is not leads[0]]
+        sentences = [
+            note("verdict.lead", headline=lead.headline, figures=lead.figures),
+            *lead.reasons[: len(lead.change.parts)],
+        ]
+        if new := others.count("new"):
+            sentences.append(
+                note("verdict.more_new" if lead.change.status == "new" else "verdict.also_new", count=new)
+            )
+        if continuing := others.count("continuing"):
+            sentences.append(note("verdict.more_continuing", count=continuing))
+        return sentences, lead.change.drivers[0].variable if lead.change.kind == "overall" else None
+    if not comparison.judged:
+        return [note("verdict.unjudged")], None
+    lasting = [note("verdict.lasting", count=len(comparison.details))] * bool(comparison.details)
+    rows = most_moved(comparison, len(comparison.variables)).drop_nulls(["value", "usual"]).to_dicts()
+    for row in rows:
+        inside = row["z"] is not None and row["low"] <= row["value"] <= row["high"] and not row["changed"]
+        if inside and abs(row["change"] or 0) >= THRESHOLDS.big_move and row["scale"] == "log":
+            return [_standing(comparison, row), note("verdict.big_move"), *lasting], row["variable"]
+    quiet = note(
+        "verdict.nothing_new"
+        if told
+        else "verdict.quiet"
+        if "overall" in comparison.judged
+        else "verdict.partly_quiet"
     )
-    return ChangeText(change, headline, drivers, status)
+    main = [_standing(comparison, row) for row in rows if row["variable"] == comparison.main]
+    return [quiet, *main, *lasting], comparison.main
 
 
-def _driver(driver: Driver, change: Change) -> Note:
-    values = {"variable": driver.variable, "value": driver.value, "usual": driver.usual}
-    if change.kind == "structure":
-        return note(f"driver.{change.view or 'levels'}", partner=driver.partner, **values)
-    rest_moved = abs(driver.expected - driver.usual) > SHARED_MOVE * abs(driver.value - driver.expected)
-    code = "with_rest" if rest_moved and change.status != "resolved" else "plain"
-    if abs(driver.value - driver.usual) < CLOSE_VALUES * abs(driver.usual):
-        code = "close" if code == "plain" else code
-    else:
-        values["usual"] = float(f"{driver.usual:.3g}")
-    return note(f"driver.{code}", expected=driver.expected, **values)
+def _context(comparison: Comparison, said: str | None) -> list[Note]:
+    notes = []
+    for row in comparison.summary.filter(pl.col("variable").eq_missing(comparison.main)).to_dicts():
+        name, value = row["variable"], row["value"]
+        if name != said and row["usual"] is not None:
+            notes.append(_standing(comparison, row))
+        # A large step from the period before needs a word, if it was expected.
+        if not row["changed"] and row["previous"] and row["last_year"] is not None and value is not None:
+            step, expected = (figure / row["previous"] - 1 for figure in (value, row["usual"]))
+            seasonal = abs(comparison.period.step.marked[0, comparison.period.series.measures.index(name)])
+            if min(abs(step), abs(expected), 2 * seasonal) >= THRESHOLDS.big_move and step * expected > 0:
+                code = note(
+                    "context.peak" if step > 0 else "context.dip",
+                    size=gap(comparison, name, value, row["previous"]),
+                )
+                notes.append(code)
+    return notes
 
 
-def _fact(comparison: Comparison, found: Note) -> Note:
-    values: dict[str, Any] = {
-        key: tuple(value) if isinstance(value, list) else value for key, value in found.values.items()
-    }
-    if "subject" in values:
-        values["who"] = who(comparison, found.values["kind"], found.values["subject"])
-    code = "rows_summed" if values.get("summed") else found.code
-    return Note(f"week_note.{code}", values | {"label": comparison.label or ""})
+def _standing(comparison: Comparison, row: dict[str, Any]) -> Note:
+    name, value, usual = row["variable"], row["value"], row["usual"]
+    alike = abs(value - usual) <= 0.0005 * abs(usual)
+    return note(
+        "context.level" if alike else "context.above" if value > usual else "context.below",
+        variable=measure(comparison, name),
+        value=figure(comparison, name, value, usual),
+        usual=figure(comparison, name, usual, value),
+        size=gap(comparison, name, value, usual),
+    )
 
 
 def _components(comparison: Comparison) -> list[Meaning]:
@@ -206,15 +191,7 @@ def _likeness(comparison: Comparison) -> Note | None:
     if (week := comparison.week_components) is None or week.angle is None:
         return None
     if any(change.kind == "structure" for change in comparison.details):
-        code = "changed"
-    elif "structure" not in comparison.judged:
-        code = "unjudged"
-    else:
-        code = "alike" if week.angle < ALIKE_ANGLE else "within_chance"
-    return note(f"likeness.{code}", angle=week.angle)
-
-
-def most_moved(summary: pl.DataFrame, most: int) -> pl.DataFrame:
-    """In the table's order."""
-    moves = summary["z"].abs().fill_null(0).to_numpy()
-    return summary[np.sort(np.argsort(-moves, kind="stable")[:most])]
+        return note("likeness.changed", angle=week.angle)
+    if "structure" not in comparison.judged:
+        return note("likeness.unjudged", angle=week.angle)
+    return note("likeness.alike" if week.angle < ALIKE_ANGLE else "likeness.within_chance", angle=week.angle)

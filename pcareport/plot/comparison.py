@@ -1,14 +1,16 @@
 """The plots of a comparison."""
 
+import datetime as dt
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
 
-from pcareport.comparison import Comparison
-from pcareport.comparison.robust import mean
-from pcareport.findings.comparison import ChangeText, Findings, most_moved, who
-from pcareport.notes import Note, note
+from pcareport.findings.comparison import Findings
+from pcareport.findings.comparison_changes import measure
+from pcareport.monitor import Comparison
+from pcareport.monitor.period import Trend
 from pcareport.plot.analysis import MOST_COLOURED_GROUPS, axis_title, plane
 from pcareport.plot.canvas import (
     BLUE,
@@ -19,7 +21,6 @@ from pcareport.plot.canvas import (
     INK,
     RED,
     RULE,
-    SMALL,
     Plot,
     Span,
     Style,
@@ -27,17 +28,16 @@ from pcareport.plot.canvas import (
     round_ticks,
     series,
 )
+from pcareport.plot.sparkline import sparkline
 from pcareport.stats.arrays import Matrix, Vector
 from pcareport.text.fonts import Fonts
-from pcareport.text.translator import Translator, clip
+from pcareport.text.resources import data_uri
+from pcareport.text.translator import Translator
 
 MOST_TRENDS = 4
-MOST_MOVES = 12
 MOST_ARROWS = 80
 MOST_POINTS = 5000
 NAMED_MOVES = 8
-USUAL_RANGE = 2
-TALLEST_KEY = 300
 
 
 @dataclass(frozen=True)
@@ -48,32 +48,32 @@ class ComparisonPlots:
     fonts: Fonts
 
     @property
-    def key_caption(self) -> Note | None:
-        """None where page one has nothing to plot."""
-        if lead := self._lead:
-            change = lead.change
-            subject = who(self.comparison, change.kind, change.subject)
-            return note("caption.lead", variable=change.drivers[0].variable, who=subject)
-        if self._any_moves:
-            return note("caption.moves")
-        return note("caption.plain_map") if self.comparison.components else None
-
-    @property
     def trended(self) -> range:
         components = self.comparison.components
-        several_weeks = components is not None and len(self.comparison.window.weeks) > 1
+        several_weeks = components is not None and bool(self.comparison.period.baseline)
         return range(min(len(self.findings.components), MOST_TRENDS) if several_weeks else 0)
 
-    def key(self, width: float = FULL, height: float = 200) -> Plot:
-        size = (width, min(height, TALLEST_KEY))
-        if lead := self._lead:
-            return self._history(lead, size)
-        return self._moves(size) if self._any_moves else self.map(*size)
+    def change(self, index: int, width: float = HALF, height: float = 80) -> Plot:
+        change = self.findings.changes[index].change
+        trend = self.comparison.trend(change.drivers[0].variable, change.kind, change.subject)
+        return self._against_range(trend, (width, height), changed=True)
+
+    def level(self, row: int, width: float = HALF, height: float = 120) -> Plot:
+        """Of the whole business, for that row of the summary."""
+        name, changed = self.comparison.summary.select("variable", "changed").row(row)
+        title = self.translate(measure(self.comparison, name))
+        return self._against_range(self.comparison.trend(name), (width, height), changed, title)
+
+    def spark(self, name: str, changed: bool) -> bytes:
+        return sparkline(self.comparison.trend(name).values, changed)
+
+    def spark_uri(self, name: str, changed: bool) -> str:
+        return data_uri(self.spark(name, changed), "image/png")
 
     def trend(self, index: int) -> Plot:
         assert self.comparison.components is not None
         trends, key = self.comparison.components.trends, f"PC{index + 1}"
-        groups = self.comparison.window.panel.groups
+        groups = self.comparison.history.panel.groups
         lines: list[tuple[str | None, Style]] = [
             (None, {"color": INK, "marker": "o", "markersize": 3, "linewidth": 1.5})
         ]
@@ -87,8 +87,12 @@ class ComparisonPlots:
         ]
         drawn = [trends.filter(pl.col("group").eq_missing(name)) for name, _ in lines]
         title = axis_title(self.translate, self.findings.components, index, named=True)
-        plot = self._over_time((HALF, 175), title, padded(pl.concat(drawn)[key].to_numpy()), legend)
-        times = self.comparison.window.panel.times
+        periods = [
+            self.comparison.period.series.panel.periods[at]
+            for at in (*self.comparison.period.baseline, self.comparison.period.now)
+        ]
+        plot = self._over_time(periods, (HALF, 175), title, padded(pl.concat(drawn)[key].to_numpy()), legend)
+        times = _days(periods)
         for (_, style), table in zip(lines, drawn, strict=True):
             plot.line(np.column_stack([times[table["position"]], table[key].to_numpy()]), **style)
         return plot
@@ -127,77 +131,47 @@ class ComparisonPlots:
         plot.labels(tips[order[:NAMED_MOVES]], labels)
         return plot
 
-    @property
-    def _any_moves(self) -> bool:
-        return self.comparison.summary["z"].is_not_null().any()
-
-    @property
-    def _lead(self) -> ChangeText | None:
-        """The change that the verdict names, if it has a history to show."""
-        lead = self.findings.lead
-        return (
-            lead
-            if lead and lead.change.kind != "structure" and len(self.comparison.window.weeks) > 2
-            else None
-        )
-
-    def _history(self, lead: ChangeText, size: Span) -> Plot:
-        change, driver, translate = lead.change, lead.change.drivers[0], self.translate
-        panel = self.comparison.window.panel
-        members = panel.members(change.kind, panel.subjects(change.kind).index(change.subject))
-        own = mean(panel.values[:, members, panel.variables.index(driver.variable)].T)
-        by_own: Style = {"color": BLUE, "marker": "o", "linestyle": "-"}
-        by_usual: Style = {"color": GREY, "linestyle": DASHED, "linewidth": 0.8}
-        legend = [
-            (translate(who(self.comparison, change.kind, change.subject)), by_own),
-            (translate("column.usual"), by_usual),
-        ]
-        plot = self._over_time(size, clip(driver.variable), padded([*own, driver.usual], 0.15), legend)
-        points = np.column_stack([panel.times, own])
-        plot.rule(y=driver.usual, avoid=True, **by_usual)
-        plot.line(points, avoid=True, **by_own)
-        plot.points(points[-1], color=RED, marker="D", markersize=6)
-        plot.labels(points[-1], [translate.value(own[-1], "short")], RED, insist=True)
+    def _against_range(self, trend: Trend, size: Span, changed: bool, title: str = "") -> Plot:
+        times, shown = _days(trend.periods), np.concatenate([trend.values, trend.usual])
+        # The first periods' ranges are wide, and would flatten the line.
+        bottom, top = padded(shown[np.isfinite(shown)], 0.5)
+        low, high = np.clip([trend.low, trend.high], bottom, top)
+        known = np.isfinite(low + high)
+        plot = self._over_time(trend.periods, size, title, padded([*shown, *low[known], *high[known]]), [])
+        if known.any():
+            # A single period's range is given some width.
+            edges = (
+                times[known] if known.sum() > 1 else times[known] + np.ptp(times) * np.array([-0.03, 0.03])
+            )
+            sides = [np.column_stack(np.broadcast_arrays(edges, side[known])) for side in (low, high)]
+            plot.area(np.vstack([sides[0], sides[1][::-1]]), BLUE, 0.13)
+        plot.line(np.column_stack([times, trend.usual]), color=GREY, linestyle=DASHED, linewidth=0.7)
+        points = np.column_stack([times, trend.values])
+        plot.line(points, color=BLUE)
+        last: Style = {"color": RED, "marker": "D"} if changed else {}
+        plot.points(points[-1:][np.isfinite(trend.values[-1:])], markersize=5, **last)
         return plot
 
-    def _moves(self, size: Span) -> Plot:
-        summary = most_moved(self.comparison.summary.drop_nulls("z"), min(MOST_MOVES, int(size[1] / 15)))
-        moves: Vector = summary["z"].to_numpy()
-        heights = -np.arange(len(moves), dtype=float)
-        names = [self.fonts.fitted(clip(name), SMALL, size[0] * 0.3) for name in summary["variable"]]
-        reach, low = max(2 * USUAL_RANGE, np.abs(moves).max() * 1.1), heights[-1] - 0.6
-        size = (size[0], min(size[1], 70 + 36 * len(moves)))
-        spans = (-reach, reach), (low, 0.6)
-        plot = Plot(
-            self.fonts,
-            size,
-            (self.translate("plot.moves"), ""),
-            spans,
-            y_ticks=list(zip(heights, names, strict=True)),
-        )
-        plot.area(
-            [(-USUAL_RANGE, low), (USUAL_RANGE, low), (USUAL_RANGE, 0.6), (-USUAL_RANGE, 0.6)], BLUE, 0.09
-        )
-        plot.rule(x=0)
-        points, changed = np.column_stack([moves, heights]), summary["changed"].to_numpy()
-        plot.line([end for x, y in points for end in ((0, y), (x, y), (np.nan, np.nan))], color=RULE)
-        plot.points(points[~changed], markersize=6)
-        plot.points(points[changed], color=RED, marker="D", markersize=6)
-        return plot
-
-    def _over_time(self, size: Span, title: str, span: Span, legend: list[tuple[str, Style]]) -> Plot:
-        window, translate = self.comparison.window, self.translate
-        times = window.panel.times
+    def _over_time(
+        self, periods: Sequence[dt.date], size: Span, title: str, span: Span, legend: list[tuple[str, Style]]
+    ) -> Plot:
+        times, translate = _days(periods), self.translate
+        spec = "tick" if self.comparison.history.calendar.period == "month" else "day"
         ticks: list[tuple[float, str]] = []
-        # From the judged week backwards, as many as have room.
-        for time, week in zip(times[::-1], window.weeks[::-1], strict=True):
-            if not ticks or (ticks[-1][0] - time) / np.ptp(times) > 42 / size[0]:
+        # From the judged period backwards, as many as have room.
+        for time, week in zip(times[::-1], periods[::-1], strict=True):
+            if not ticks or (ticks[-1][0] - time) / np.ptp(times) > 50 / size[0]:
                 undated = translate("plot.previous" if ticks else "plot.current")
-                ticks.append((time, translate.value(week, "day") if self.comparison.week else undated))
+                ticks.append((time, translate.value(week, spec) if self.comparison.week else undated))
         values = round_ticks(span, size[1] - 40)
+        values = values[:: 1 + int(len(values) * 11 // max(size[1] - 25, 12))]
         if max(map(abs, span)) >= 1e5 and np.ptp(span) > 0.05 * max(map(abs, span)):
             values = [(value, translate.value(value, "short")) for value, _ in values]
         return Plot(self.fonts, size, ("", title), (padded(times, 0.05), span), legend, ticks, values)
+
+
+def _days(periods: Sequence[dt.date]) -> Vector:
+    return np.array([start.toordinal() for start in periods], float)
 
 
 def _points(scores: pl.DataFrame, suffix: str = "") -> Matrix:

@@ -2,13 +2,14 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from email import policy
 from email.header import Header
 from email.message import EmailMessage
 from email.utils import formataddr, formatdate, make_msgid, parseaddr
 
 from pcareport.errors import OptionError
+from pcareport.plot.canvas import Plot
 from pcareport.plot.image import as_png
 from pcareport.render.content import Content
 from pcareport.text.lines import elide
@@ -29,6 +30,15 @@ class _MailedPage:
     mailed: str = KEY_PLOT
     brevity: int = 0
     key_height: None = None
+    printed: bool = False
+    pictures: dict[str, bytes] = field(default_factory=dict)
+    """By content ID."""
+
+    def attach(self, picture: Plot | bytes) -> str:
+        """The address of a plot or a PNG within the message."""
+        name = f"picture-{len(self.pictures) + 1}@pcareport.invalid"
+        self.pictures[name] = picture if isinstance(picture, bytes) else as_png(picture)
+        return f"cid:{name}"
 
 
 def compose(
@@ -57,12 +67,17 @@ def compose(
     message["Message-ID"] = make_msgid(domain=domain or "pcareport.invalid")
 
     message.set_content(content.fill("message.txt"))
-    html = content.fill("message.html", page=_MailedPage(), **content.visuals)
-    plot = content.key_plot()
-    picture = plot and as_png(plot)
-    message.add_alternative(html, subtype="html")
-    if picture and (body := message.get_body(("html",))):
-        body.add_related(picture, "image", "png", cid=f"<{KEY_PLOT}>", disposition="inline")
+    page = _MailedPage()
+    html = content.fill("message.html", page=page, **content.visuals)
+    if plot := content.key_plot():
+        page.pictures[KEY_PLOT] = as_png(plot)
+    # Neither Outlook nor Gmail knows <bdi>. Users' text is escaped, so these are the translator's own.
+    message.add_alternative(
+        html.replace("<bdi>", '<span dir="auto">').replace("</bdi>", "</span>"), subtype="html"
+    )
+    if body := message.get_body(("html",)):
+        for name, picture in page.pictures.items():
+            body.add_related(picture, "image", "png", cid=f"<{name}>", disposition="inline")
     stem = re.sub(r'[\\/:*?"<>|]', "_", elide(filename or content.title, 100)).strip(". ") or "report"
     for suffix, attached in attachments.items():
         message.add_attachment(attached, *TYPES[suffix], filename=stem.removesuffix(".pdf") + suffix)

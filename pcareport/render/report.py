@@ -20,7 +20,10 @@ from pcareport.render.content import Content
 if TYPE_CHECKING:
     from email.message import EmailMessage
 
-    from pcareport.comparison import Comparison
+    from pcareport.monitor import Comparison
+
+# A saved message is not valid without a From header.
+NO_SENDER = "pcareport <no-reply@pcareport.invalid>"
 
 
 class Report:
@@ -109,7 +112,7 @@ class Report:
             ".html": lambda: self.to_html().encode(),
             ".xlsx": self.to_xlsx,
             ".json": lambda: self.to_json().encode(),
-            ".eml": lambda: self.to_email(filename=target.stem).as_bytes(),
+            ".eml": lambda: self.to_email(NO_SENDER, filename=target.stem).as_bytes(),
         }
         suffix = check_suffix(target, tuple(makers))
         check_target(target, self._content.inputs)
@@ -141,7 +144,7 @@ class Report:
 def _content(result: "Analysis | Comparison", options: ReportOptions) -> Content:
     if isinstance(result, Analysis):
         return AnalysisContent(options, result)
-    from pcareport.comparison import Comparison
+    from pcareport.monitor import Comparison
     from pcareport.render.comparison.content import ComparisonContent
 
     if isinstance(result, Comparison):

@@ -78,9 +78,16 @@ class Translator:
         if isinstance(value, Several):
             return self._list(value, kind)
         if isinstance(value, date):
-            months = self.catalogue["format.short_months" if kind == "day" else "format.months"].split()
+            months = self.catalogue[
+                "format.short_months" if kind in ("day", "tick") else "format.months"
+            ].split()
             parts = {"year": str(value.year), "month": months[value.month - 1], "day": value.day}
-            return self("format.day" if kind == "day" else "format.date", **parts)
+            return self(
+                {"day": "format.day", "month": "format.month", "tick": "format.tick"}.get(
+                    kind, "format.date"
+                ),
+                **parts,
+            )
         if isinstance(value, _Filled):
             return value.text
         if isinstance(value, str):

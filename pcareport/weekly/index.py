@@ -10,7 +10,6 @@ from pcareport.errors import OptionError
 from pcareport.text import resources
 from pcareport.text.translator import Translator
 from pcareport.weekly.job import Job
-from pcareport.weekly.periods import last_day
 from pcareport.weekly.state import MESSAGE, Archive, Record
 
 SIGNATURE = b"<!-- pcareport weekly index -->\n"
@@ -47,7 +46,7 @@ def write_index(job: Job, archive: Archive) -> None:
         weeks.append(
             {
                 "first": week,
-                "last": last_day(week),
+                "last": job.calendar.last_day(week),
                 "verdict": record.verdict if record else "",
                 "status": _status(record),
                 "links": {
@@ -58,7 +57,11 @@ def write_index(job: Job, archive: Archive) -> None:
     try:
         template = resources.environment(folder).get_template("weekly/index.html")
         text = template.render(
-            t=Translator(catalogue(lang, folder), True), lang=lang, title=job.report.title, weeks=weeks
+            t=Translator(catalogue(lang, folder), True),
+            lang=lang,
+            title=job.report.title,
+            weeks=weeks,
+            monthly=job.calendar.period == "month",
         )
     except jinja2.TemplateError as error:
         raise OptionError(f"The template weekly/index.html failed: {error}. Mend or remove it.") from error

@@ -13,6 +13,9 @@ from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 from msgspec import Meta, Struct, structs
 
 from pcareport.errors import DataError, OptionError, suggestion
+from pcareport.monitor.api import compare_options
+from pcareport.monitor.monitor import BASELINE_PERIODS
+from pcareport.monitor.periods import Calendar
 from pcareport.options import CompareOptions, Names, ReportOptions, Settings, build
 from pcareport.weekly.mail_settings import EmailSettings, email_settings
 from pcareport.weekly.toml_file import located, read_toml
@@ -23,7 +26,7 @@ class JobOptions(Struct, frozen=True, kw_only=True):
 
     data: Names = ()
     output: str = "reports"
-    baseline_weeks: Annotated[int, Meta(ge=1, le=520)] = 12
+    baseline_weeks: Annotated[int, Meta(ge=1, le=520)] = BASELINE_PERIODS
     baseline_from: date | None = None
     baseline_to: date | None = None
 
@@ -43,6 +46,11 @@ class Job:
     compare: CompareOptions
     report: ReportOptions
     email: EmailSettings | None
+
+    @property
+    def calendar(self) -> Calendar:
+        """A job's period is never guessed, as its folders are named before the data is read."""
+        return Calendar(self.compare.period or "week", self.compare.week_start, self.compare.country)
 
     def files(self) -> list[Path]:
         """A name that exists is that file, even if it looks like a pattern."""
@@ -77,11 +85,8 @@ def load_job(path: Path) -> Job:
             raise OptionError(f'There is no option "{key}" in {path}. {suggestion(key, (*KEYS, "email"))}')
     if type(table.get("sheet")) is int:
         table["sheet"] = str(table["sheet"])
-    options, compare, report = (
-        _part(JobOptions, table),
-        _part(CompareOptions, table),
-        _part(ReportOptions, table),
-    )
+    options, report = _part(JobOptions, table), _part(ReportOptions, table)
+    compare = compare_options({key: table[key] for key in table if key in CompareOptions.__struct_fields__})
     if not options.data:
         raise OptionError(f'Option "data" is required. Name the table in {path}, as data = "kpis.csv".')
     _check_baseline(options, table)

@@ -3,6 +3,7 @@
 import warnings
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import replace
 from datetime import date
 from functools import cached_property
 from hashlib import sha256
@@ -11,18 +12,19 @@ from pathlib import Path
 from msgspec import structs
 
 from pcareport.atomic import check_target, write_bytes
-from pcareport.comparison import Comparison, History, compare_week, load_history
-from pcareport.errors import DataError, DeliveryError, OptionError, PcaReportError
-from pcareport.render.report import Report
+from pcareport.errors import DataError, DeliveryError, NoPdfEngine, OptionError, PcaReportError
+from pcareport.monitor import Comparison, Monitor
+from pcareport.monitor.thresholds import THRESHOLDS
+from pcareport.render.report import NO_SENDER, Report
 from pcareport.weekly import periods
 from pcareport.weekly.delivery import Receipts, check_size, deliver
 from pcareport.weekly.index import check_index, write_index
 from pcareport.weekly.job import Job
 from pcareport.weekly.mail_settings import EmailSettings
-from pcareport.weekly.state import FORMAT_VERSION, MESSAGE, Archive, Record, locked
+from pcareport.weekly.state import FORMAT_VERSION, MESSAGE, Archive, Extent, Record, locked
 
 # After a long outage, older news is not worth a flood of mail.
-CATCH_UP = 4 * periods.WEEK
+CATCH_UP = 4
 
 
 def run_job(
@@ -33,27 +35,36 @@ def run_job(
     resend: bool = False,
     tell: Callable[[str], None] = print,
 ) -> None:
-    """`week` is a date, "latest", or None for last week. `tell` gets a line for each week that succeeds."""
+    """`week` is a date, "latest", or None for the last period. `tell` gets a line for each that succeeds."""
     run_day = periods.today(job)
     named = None if week is None or week.lower() == "latest" else periods.named(week, job)
     check_index(job)
     with locked(job) as archive:
         run = _Run(job, archive, run_day, dry_run)
         wanted = named or (
-            periods.latest(run.history.weeks, run_day) if week else periods.last_complete(run_day, job)
+            periods.latest(run.monitor.history.panel.periods, run_day, job)
+            if week
+            else periods.last_complete(run_day, job)
         )
-        for other, fault in archive.damaged.items():
-            if wanted - CATCH_UP <= other < wanted:
-                warnings.warn(f"{fault}, so that week's changes may be called new again.", stacklevel=1)
-        owed = run.owed_before(wanted)
+        recent, period = (
+            [job.calendar.shift(wanted, -back) for back in range(CATCH_UP, 0, -1)],
+            job.calendar.period,
+        )
+        for fault in filter(None, map(archive.damaged.get, recent)):
+            warnings.warn(f"{fault}, so that {period}'s changes may be called new again.", stacklevel=1)
+        owed = [one for one in recent if run.is_unfinished(one)]
         if named or dry_run:
             for other in owed:
-                warnings.warn(f"The week of {other} is unfinished. Run with --week {other}.", stacklevel=1)
+                warnings.warn(
+                    f"The {period} of {other} is unfinished. Run with --{period} {other}.", stacklevel=1
+                )
             owed = []
+        else:
+            owed = [one for one in recent if one in owed or run.needs_correction(one)]
         failures: list[tuple[date, PcaReportError]] = []
         for one in (*owed, wanted):
             try:
-                tell(f"Week of {one}: {run.finish(one, resend and one == wanted)}")
+                tell(f"{periods.title(one, job)}: {run.finish(one, resend and one == wanted)}")
             except PcaReportError as error:
                 failures.append((one, error))
         try:
@@ -62,7 +73,9 @@ def run_job(
             if not failures:
                 raise
         if failures:
-            raise type(failures[-1][1])("\n".join(f"Week of {one}: {error}" for one, error in failures))
+            raise type(failures[-1][1])(
+                "\n".join(f"{periods.title(one, job)}: {error}" for one, error in failures)
+            )
 
 
 class _Run:
@@ -70,24 +83,34 @@ class _Run:
         self.job, self.archive, self.today, self.dry_run = job, archive, today, dry_run
 
     @cached_property
-    def history(self) -> History:
-        return load_history(self.job.files(), self.job.compare)
+    def monitor(self) -> Monitor:
+        return periods.open_monitor(self.job)
 
-    def owed_before(self, week: date) -> list[date]:
-        """Recent weeks that a real run began and that did not reach everyone who can be reached."""
+    def is_unfinished(self, week: date) -> bool:
+        """Whether a real run began it, and it did not reach everyone who can be reached."""
+        if not (record := self.archive.records.get(week)):
+            return False
+        receipts, email = record.receipts, self.job.email
+        if record.stage == "unsent" and email:
+            reachable = any(address.lower() not in receipts.refused for address in receipts.lacking(email))
+            return reachable or not receipts.delivered
+        return record.stage == "started" and not record.dry_run
 
-        def owed(record: Record) -> bool:
-            receipts, email = record.receipts, self.job.email
-            if record.stage == "unsent" and email:
-                reachable = any(
-                    address.lower() not in receipts.refused for address in receipts.lacking(email)
-                )
-                return reachable or not receipts.delivered
-            return record.stage == "started" and not record.dry_run
-
-        records = self.archive.records
-        recent = (week - back * periods.WEEK for back in range(CATCH_UP // periods.WEEK, 0, -1))
-        return [one for one in recent if one in records and owed(records[one])]
+    def needs_correction(self, week: date) -> bool:
+        """Whether it was sent on a partial export that is now whole. A period is corrected only once."""
+        record = self.archive.records.get(week)
+        if not (record and (then := record.extent) and record.receipts.may_have_arrived) or record.correction:
+            return False
+        # What was sent stays sent, even if the data is gone.
+        with suppress(PcaReportError):
+            periods.check_has_rows(week, self.monitor, self.job)
+            rows, cells = self._size(week)
+            grown = rows >= then.rows * (1 + THRESHOLDS.incomplete)
+            if grown or (then.doubted and (rows, cells) != (then.rows, then.cells)):
+                # A holiday may leave a doubt for good, so an export that has moved on counts as whole.
+                moved_on = self.monitor.history.panel.periods[-1] > week
+                return (grown and moved_on) or not self._compare(week).doubts
+        return False
 
     def finish(self, week: date, resend: bool) -> str:
         record, fault = self.archive.records.get(week), self.archive.damaged.get(week)
@@ -95,13 +118,17 @@ class _Run:
             return self._rehearse(week, apart=bool(fault or (record and not record.dry_run)))
         if fault and not resend:
             raise DataError(
-                f"{fault}, so it is not known who has this week's report. Restore it, or make and send "
-                f"the week afresh with --week {week} --resend."
+                f"{fault}, so it is not known who has this report. Restore it, or make and send it "
+                f"afresh with --{self.job.calendar.period} {week} --resend."
             )
         # A look at a week that was still running must not stand in for its report.
-        early = record and record.made <= periods.last_day(week) < self.today
-        if resend or early or not record or not record.receipts.may_have_arrived:
+        early = record and record.made <= self.job.calendar.last_day(week) < self.today
+        if resend or early or not record:
             record = self._make(week)
+        elif not record.receipts.may_have_arrived:
+            record = self._make(week, record.correction)
+        elif self.needs_correction(week):
+            record = self._make(week, correction=True)
         if record.stage == "sent":
             return "already sent; --resend sends it again."
         if email := self.job.email:
@@ -139,8 +166,8 @@ class _Run:
                 warnings.warn(str(error), stacklevel=1)
         return f"{verdict} Dry run: written to {folder}, not sent."
 
-    def _make(self, week: date) -> Record:
-        report = self._report(comparison := self._compare(week))
+    def _make(self, week: date, correction: bool = False) -> Record:
+        report = self._report(comparison := replace(self._compare(week), correction=correction))
         record = Record(
             FORMAT_VERSION,
             week,
@@ -152,6 +179,9 @@ class _Run:
             message_sha256="",
             receipts=Receipts(),
             memory=comparison.memory,
+            period=self.job.calendar.period,
+            extent=Extent(*self._size(week), bool(comparison.doubts)),
+            correction=correction,
         )
         self.archive.save(record)
         record.message_sha256 = sha256(self._write(report, self.archive.folder(week))).hexdigest()
@@ -159,44 +189,58 @@ class _Run:
         self.archive.save(record)
         return record
 
+    def _size(self, week: date) -> tuple[int, int]:
+        panel = self.monitor.history.panel
+        at = panel.periods.index(week)
+        return int(panel.rows[at].sum()), int(panel.counts[at].sum())
+
     def _compare(self, week: date) -> Comparison:
-        baseline = periods.baseline(week, self.history.weeks, self.job)
-        if self.today <= periods.last_day(week):
-            warnings.warn(
-                f"The week of {week} has not ended. A run after its end reports it again.", stacklevel=1
-            )
-        previous = self.archive.memory_before(week, self.dry_run)
-        return compare_week(self.history, week, baseline, self.job.compare, previous)
+        periods.check_has_rows(week, self.monitor, self.job)
+        comparison = self.monitor.compare(week, self.archive.memory_before(week, self.dry_run))
+        return replace(comparison, skipped=self.archive.skipped_before(week, comparison.follows))
 
     def _report(self, comparison: Comparison) -> Report:
-        report = Report(comparison, **structs.asdict(self.job.report))
+        report, calendar = Report(comparison, **structs.asdict(self.job.report)), self.job.calendar
+        if self.today <= calendar.last_day(start := comparison.period.start):
+            warnings.warn(
+                f"The {calendar.period} of {start} has not ended. A run after its end reports it again.",
+                stacklevel=1,
+            )
         if doubts := " ".join(report.doubts):
-            advice = f"If the data is at fault, mend it and run with --week {comparison.week} --resend."
-            warnings.warn(f"{doubts} {advice}", stacklevel=1)
+            advice = "If the data is at fault, mend it: the next run then sends a correction."
+            warnings.warn(
+                f"{doubts} {advice}" if self.job.email and not comparison.correction else doubts, stacklevel=1
+            )
         return report
 
     def _write(self, report: Report, folder: Path) -> bytes:
         """Returns the message."""
-        # The PDF comes first: without Pango it fails, where `to_email` would attach the page instead.
-        files = {
-            "report.pdf": report.to_pdf(),
-            "report.html": report.to_html().encode(),
-            "report.json": report.to_json().encode(),
-        }
-        if email := self.job.email:
-            message = report.to_email(email.sender, email.to, email.cc, email.workbook)
-        else:
-            message = report.to_email()
+        files, email = (
+            {"report.html": report.to_html().encode(), "report.json": report.to_json().encode()},
+            self.job.email,
+        )
+        try:
+            files["report.pdf"] = report.to_pdf()
+        except NoPdfEngine:
+            # A mail promises the PDF. Without mail, `to_email` warns and attaches the page instead.
+            if email:
+                raise
+        message = (
+            report.to_email(email.sender, email.to, email.cc, email.workbook)
+            if email
+            else report.to_email(NO_SENDER)
+        )
         for attached in message.iter_attachments():
             if (attached.get_filename() or "").endswith(".xlsx"):
                 files["report.xlsx"] = attached.get_content()
         files[MESSAGE] = message.as_bytes()
         inputs = self.job.files()
-        for file in (*files, "report.xlsx"):
+        stale = {"report.xlsx", "report.pdf"} - files.keys()
+        for file in (*files, *stale):
             check_target(folder / file, inputs)
-        if "report.xlsx" not in files:
+        for file in stale:
             with suppress(OSError):
-                (folder / "report.xlsx").unlink()  # an earlier edition's
+                (folder / file).unlink()  # an earlier edition's
         for file, content in files.items():
             write_bytes(folder / file, content)
         return files[MESSAGE]

@@ -1,4 +1,4 @@
-"""The output folder: what has been made and sent. Each week keeps its own record, so damage stays local."""
+"""The output folder: what has been made and sent. Each period keeps its own record, so damage stays local."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -11,19 +11,28 @@ import msgspec
 from filelock import FileLock, Timeout
 
 from pcareport.atomic import write_bytes
-from pcareport.comparison import Memory
 from pcareport.errors import DataError, OptionError, OutputError
+from pcareport.monitor import Memory
+from pcareport.options.comparison import Period
 from pcareport.weekly.delivery import Receipts
 from pcareport.weekly.job import Job
 from pcareport.weekly.toml_file import seen_from
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 STATE, MESSAGE = "state.json", "message.eml"
 WEEK_FOLDER = "[0-9][0-9][0-9][0-9]-[0-9][0-9]-[0-9][0-9]"
 
 
 class _Versioned(msgspec.Struct):
     format_version: int
+
+
+class Extent(msgspec.Struct, frozen=True):
+    """How much of the period's data there was."""
+
+    rows: int
+    cells: int
+    doubted: bool
 
 
 class Record(_Versioned):
@@ -37,13 +46,17 @@ class Record(_Versioned):
     message_sha256: str
     receipts: Receipts
     memory: Memory
+    # Version 1 has none of these, and the defaults are right for it: its doubts were too many to act on.
+    period: Period = "week"
+    extent: Extent | None = None
+    correction: bool = False
 
 
 class Archive:
     """Use it only while holding the lock."""
 
     def __init__(self, job: Job) -> None:
-        self.root = job.output
+        self.root, self.calendar = job.output, job.calendar
         self.records: dict[date, Record] = {}
         self.damaged: dict[date, str] = {}
         self.owner = seen_from(self.root, job.path)
@@ -57,11 +70,17 @@ class Archive:
                     f"{self.root} holds the weeks of another job, {other.resolve()}, whose mail would count "
                     f'as this one\'s. Give {job.path.name} its own "output".'
                 )
+        if any(one.period != self.calendar.period and not one.dry_run for one in self.records.values()):
+            raise OptionError(
+                f'{self.root} holds reports of another "period", which would count as sent. Give '
+                f'{job.path.name} a new "output".'
+            )
 
     def folder(self, week: date) -> Path:
         return self.root / week.isoformat()
 
     def save(self, record: Record) -> None:
+        record.format_version = FORMAT_VERSION
         encoded = msgspec.json.format(msgspec.json.encode(record, order="deterministic"), indent=1)
         write_bytes(self.folder(record.week) / STATE, encoded + b"\n")
         self.records[record.week] = record
@@ -79,9 +98,16 @@ class Archive:
         earlier = [
             one
             for one, record in self.records.items()
-            if one < week and one.weekday() == week.weekday() and (dry_run or not record.dry_run)
+            if one < week and self.calendar.start_of(one) == one and (dry_run or not record.dry_run)
         ]
         return self.records[max(earlier)].memory if earlier else None
+
+    def skipped_before(self, week: date, last: date | None) -> tuple[date, ...]:
+        """The periods between the last report and this one."""
+        skipped = []
+        while last and (last := self.calendar.shift(last, 1)) < week:
+            skipped += [last] * (last not in self.damaged)
+        return tuple(skipped)
 
     def _load(self, week: date) -> None:
         path = self.folder(week) / STATE

@@ -161,7 +161,7 @@ def test_a_week_with_stores_missing_warns_the_operator(run, root):
     pl.read_csv(root / "examples/weekly/kpis.csv").head(-3).write_csv("kpis.csv")
     run("init", "kpis.csv")
     assert "pcareport init kpis.csv" in run("weekly", "kpis.csv").stderr
-    with pytest.warns(UserWarning, match="Store 18, Store 19 and Store 20.*--resend"):
+    with pytest.warns(UserWarning, match="Store 18, Store 19 and Store 20"):
         assert "The data may be incomplete." in run("weekly", "kpis.toml", "--week", "latest").stdout
 
 

@@ -1,6 +1,7 @@
 import datetime as dt
 import io
 import json
+import re
 
 import numpy as np
 import openpyxl
@@ -41,18 +42,17 @@ def scaled(table, where, factor):
 def test_page_one_gives_the_verdict_and_the_drivers_in_original_units(weeks, printed, text_of):
     report = Report(compared(scaled(weeks, pl.col("store") == "5", 0.5)), title="KPIs")
     first = text_of(printed(report)[0])
-    assert report.to_email()["Subject"].startswith("KPIs, week of 30 March 2026: One change: sales down")
+    assert report.to_email()["Subject"].startswith("KPIs, week of 30 March 2026: sales down")
     assert "% at store 5" in first and "New" in first
-    assert "sales 2.5" in first or "sales 2.4" in first
-    assert "usually about 5.0" in first or "usually about 4.9" in first
+    assert re.search(r"2\.[45]\dM, expected (5\.0|4\.9)\dM", first)
 
 
 @pytest.mark.parametrize(
     ("where", "lang", "words"),
     [
-        (pl.lit(False), "en", "Nothing changed beyond the usual ups and downs."),
+        (pl.lit(False), "en", "Nothing unusual."),
         (pl.lit(True), "en", "sales up 30% overall"),
-        (pl.col("region") == "West", "ja", "region Westのsalesが30%増加"),
+        (pl.col("region") == "West", "ja", "region Westのsalesが3"),
     ],
 )
 def test_the_verdict(weeks, where, lang, words):

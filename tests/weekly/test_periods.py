@@ -43,10 +43,17 @@ def test_what_is_not_one_date_is_refused(write_job, typed):
         periods.named(typed, load_job(write_job()))
 
 
-def test_latest_passes_over_a_running_week():
-    assert periods.latest(MONDAYS, date(2026, 4, 26)) == date(2026, 4, 13)
+def test_a_month_is_named_by_any_of_its_days(write_job):
+    job = load_job(write_job(period="month"))
+    assert {periods.named(typed, job) for typed in ("2026-02", "2026-02-28")} == {date(2026, 2, 1)}
+    assert periods.last_complete(date(2027, 1, 31), job) == date(2026, 12, 1)
+
+
+def test_latest_passes_over_a_running_week(write_job):
+    job = load_job(write_job())
+    assert periods.latest(MONDAYS, date(2026, 4, 26), job) == date(2026, 4, 13)
     with pytest.raises(DataError, match="has ended"):
-        periods.latest(MONDAYS, date(2026, 1, 11))
+        periods.latest(MONDAYS, date(2026, 1, 11), job)
 
 
 @pytest.mark.parametrize(
@@ -58,11 +65,14 @@ def test_latest_passes_over_a_running_week():
         ({"baseline_from": "2026-01-01", "baseline_to": "2026-12-31"}, MONDAYS[:14]),
     ],
 )
-def test_the_baseline_precedes_the_week(write_job, keys, expected):
-    assert periods.baseline(MONDAYS[14], MONDAYS, load_job(write_job(**keys))) == expected
+def test_the_baseline_precedes_the_week(kpis, write_job, keys, expected):
+    assert (
+        list(periods.open_monitor(load_job(write_job(**keys))).compare(MONDAYS[14]).baseline_weeks)
+        == expected
+    )
 
 
-def test_a_fixed_baseline_without_rows_is_refused(write_job):
+def test_a_fixed_baseline_without_rows_is_refused(kpis, write_job):
     job = load_job(write_job(baseline_from="2025-01-01", baseline_to="2025-03-01"))
     with pytest.raises(DataError, match="baseline_from"):
-        periods.baseline(MONDAYS[14], MONDAYS, job)
+        periods.open_monitor(job)

@@ -26,7 +26,7 @@ class QuickReport:
     doubts = ()
 
     def __init__(self, comparison, **options):
-        follows = comparison.previous and comparison.previous.week
+        follows = comparison.follows
         self.verdict = f"{comparison.week} has {comparison.rows} rows and follows {follows}."
 
     def to_html(self):
@@ -319,10 +319,10 @@ def test_a_damaged_record_stops_its_own_week_only(go, server, out, text):
 
 def test_state_from_a_newer_version_is_not_touched(go, server, out):
     (out / LAST).mkdir(parents=True)
-    (out / LAST / "state.json").write_text('{"format_version": 2}')
+    (out / LAST / "state.json").write_text('{"format_version": 3}')
     with pytest.raises(DataError, match="newer pcareport"):
         go(server.table, resend=True)
-    assert contents(out / LAST) == {"state.json": b'{"format_version": 2}'}
+    assert contents(out / LAST) == {"state.json": b'{"format_version": 3}'}
 
 
 def test_state_of_format_1_is_still_read(go, server, out):

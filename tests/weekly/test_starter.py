@@ -5,8 +5,8 @@ import pytest
 from click.testing import CliRunner
 
 from pcareport.cli.weekly import init
-from pcareport.comparison import load_history
 from pcareport.errors import DataError, OptionError
+from pcareport.monitor import load_history
 from pcareport.weekly.job import load_job
 
 
@@ -21,7 +21,7 @@ def test_the_columns_are_guessed_and_every_commented_key_works(kpis, run_init, l
     run_init("kpis.csv", "--lang", lang, "-o", "jobs/a.toml")
     path = Path("jobs/a.toml")
     job = load_job(path)
-    assert (job.compare.date, job.compare.label, job.compare.group) == ("week", "store", "region")
+    assert (job.compare.date, job.compare.label, job.compare.group) == ("week", ("store",), "region")
     assert (job.files()[0].resolve(), job.report.lang, job.email) == (kpis, lang, None)
     path.write_text(re.sub(r"(?m)^# (\w+ = |\[email)", r"\1", path.read_text("utf-8")), "utf-8")
     assert load_job(path).email.recipients == ["manager@example.com"]
@@ -45,8 +45,11 @@ def test_odd_names_and_reading_options_reach_the_job(run_init):
         run_init("売上 [1].csv", "--date", "週\\1")
     run_init("売上 [1].csv", "--date-order", "dmy")
     job = load_job(Path("売上 [1].toml"))
-    assert (job.compare.date, job.compare.label) == ("週\\1", 'the "shop" 🏪')
-    assert list(map(str, load_history(job.files(), job.compare).weeks)) == ["2026-02-02", "2026-02-09"]
+    assert (job.compare.date, job.compare.label) == ("週\\1", ('the "shop" 🏪',))
+    assert list(map(str, load_history(job.files(), job.compare).panel.periods)) == [
+        "2026-02-02",
+        "2026-02-09",
+    ]
 
 
 def test_ambiguous_dates_are_not_passed_over_for_another_column(run_init):

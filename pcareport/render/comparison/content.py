@@ -6,12 +6,13 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, get_args
 
-from pcareport.comparison import Comparison
 from pcareport.findings.comparison import Findings, find
+from pcareport.monitor import Comparison
 from pcareport.notes import Note
 from pcareport.options import ComparisonSection, ReportOptions
 from pcareport.render.analysis.content import AnalysisContent
 from pcareport.render.comparison import exports
+from pcareport.render.comparison.lines import Lines
 from pcareport.render.content import Content
 
 if TYPE_CHECKING:
@@ -28,7 +29,7 @@ class ComparisonContent(Content):
 
     @cached_property
     def findings(self) -> Findings:
-        return find(self.comparison)
+        return find(self.comparison, self.options.lang)
 
     @cached_property
     def own(self) -> AnalysisContent | None:
@@ -39,7 +40,7 @@ class ComparisonContent(Content):
 
     @property
     def source(self) -> str:
-        return self.comparison.name
+        return self.comparison.history.name
 
     @property
     def variables(self) -> tuple[str, ...]:
@@ -47,14 +48,16 @@ class ComparisonContent(Content):
 
     @property
     def inputs(self) -> tuple[Path, ...]:
-        return self.comparison.paths
+        return self.comparison.history.paths
 
     @property
     def title(self) -> str:
-        """With the week, so that subjects and attachments differ from one to the next."""
-        week = self.comparison.week
-        return (
-            self.translate.plain("title.with_week", title=super().title, week=week) if week else super().title
+        """With the period, so that subjects and attachments differ from one to the next."""
+        if (start := self.comparison.start) is None:
+            return super().title
+        monthly = self.comparison.history.calendar.period == "month"
+        return self.translate.plain(
+            "title.with_month" if monthly else "title.with_week", title=super().title, week=start
         )
 
     @property
@@ -80,17 +83,22 @@ class ComparisonContent(Content):
 
         return {
             "plots": ComparisonPlots(self.comparison, self.findings, self.translate.plain, self.fonts),
+            "lines": Lines(self.comparison, self.translate),
             "tables": ComparisonTables(self.comparison, self.findings, self.translate, self.fonts),
         }
 
+    @property
+    def plain_lines(self) -> Lines:
+        return Lines(self.comparison, self.translate.plain)
+
     def has(self, section: str) -> bool:
         if section == "trends":
-            return self.comparison.components is not None
+            return bool(self.comparison.variables and self.comparison.period.now)
         return section != "structure" or self.comparison.week_components is not None
 
     def key_plot(self) -> "Plot | None":
-        plots = self.visuals["plots"]
-        return plots.key(400, 220) if plots.key_caption else None
+        """Page one names its own pictures."""
+        return None
 
     def as_json(self) -> dict[str, Any]:
         return exports.as_json(self.comparison, self.findings, self.translate.plain)

@@ -5,8 +5,9 @@ from typing import TYPE_CHECKING, Any
 
 import polars as pl
 
-from pcareport.comparison import Comparison
-from pcareport.findings.comparison import ChangeText, Findings
+from pcareport.findings.comparison import Findings
+from pcareport.findings.comparison_changes import ChangeText
+from pcareport.monitor import Comparison
 from pcareport.text.translator import Translator
 
 if TYPE_CHECKING:
@@ -26,8 +27,10 @@ def as_json(comparison: Comparison, findings: Findings, translate: Translator) -
     components = comparison.components
     return {
         "format_version": VERSION,
-        "source": comparison.name,
+        "source": comparison.history.name,
         "week": comparison.week,
+        "period": comparison.history.calendar.period if comparison.start else None,
+        "main": comparison.main,
         "baseline_weeks": comparison.baseline_weeks,
         "rows_used": comparison.rows,
         "baseline_rows": comparison.baseline_rows,
@@ -37,6 +40,11 @@ def as_json(comparison: Comparison, findings: Findings, translate: Translator) -
         "judged": comparison.judged,
         "changes": listed(comparison.changes, findings.changes),
         "resolved": listed(comparison.resolved, findings.resolved),
+        "settled": listed(comparison.settled, findings.settled),
+        "movers": [asdict(mover) for mover in comparison.movers],
+        "doubts": [translate(found) for found in findings.gaps],
+        "correction": comparison.correction,
+        "skipped": comparison.skipped,
         "summary": comparison.summary.to_dicts(),
         "notes": [translate(found) for found in findings.reading + findings.account],
         "names": [translate(component.name) for component in findings.components],
@@ -53,6 +61,7 @@ def write_sheets(book: "Book", comparison: Comparison, findings: Findings) -> No
             (translate(findings.verdict), [findings.subject]),
             (translate("heading.changes"), [told.headline for told in findings.changes]),
             (translate("heading.resolved"), [told.headline for told in findings.resolved]),
+            (translate("heading.settled"), [told.headline for told in findings.settled]),
             (translate("heading.account"), findings.reading + findings.account),
         ],
     )
@@ -64,12 +73,16 @@ def write_sheets(book: "Book", comparison: Comparison, findings: Findings) -> No
         }
         | {"variable": driver.variable, "partner": driver.partner or ""}
         | {key: getattr(driver, key) for key in ("value", "usual", "expected")}
-        for told in findings.changes + findings.resolved
+        for told in findings.changes + findings.resolved + findings.settled
         for driver in told.change.drivers
     ]
     if changes:
         book.table("changes", pl.DataFrame(changes))
-    book.table("levels", comparison.summary.drop("scale"), percents=["change"])
+    book.table(
+        "levels",
+        comparison.summary.drop("scale").rename({"low": "usual_low", "high": "usual_high"}),
+        percents=["change"],
+    )
     if components := comparison.components:
         book.table("baseline_loadings", components.loadings, heat=True)
         trends = components.trends.drop("position").sort("group", maintain_order=True)

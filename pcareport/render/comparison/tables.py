@@ -2,10 +2,9 @@
 
 from dataclasses import dataclass
 
-from pcareport.comparison import Comparison
-from pcareport.findings.comparison import Findings, most_moved
+from pcareport.findings.comparison import Findings
 from pcareport.findings.meaning import leading_variables
-from pcareport.notes import Note, note
+from pcareport.monitor import Comparison
 from pcareport.render.analysis.tables.base import BLOCK
 from pcareport.render.analysis.tables.variables import MOST_COMPONENTS, MOST_VARIABLES
 from pcareport.render.grid import Column, Grid, heat, lay_out, numbers, texts
@@ -24,7 +23,10 @@ class ComparisonTables:
     fonts: Fonts
 
     def changes(self) -> Grid:
-        listed, translate = (self.findings.changes + self.findings.resolved)[:MOST_CHANGES], self.translate
+        listed, translate = (
+            (self.findings.changes + self.findings.resolved + self.findings.settled)[:MOST_CHANGES],
+            self.translate,
+        )
         chances = [told.change.p_value for told in listed]
         columns = [
             Column(translate("column.finding"), [translate(told.headline) for told in listed], "text"),
@@ -39,31 +41,6 @@ class ComparisonTables:
             ),
         ]
         return lay_out(self.fonts, columns)
-
-    def levels_caption(self, most: int = MOST_VARIABLES) -> Note:
-        if not self.comparison.baseline_rows:
-            return note("caption.first_levels")
-        return note(
-            "caption.levels" if len(self.comparison.variables) <= most else "caption.some_levels", shown=most
-        )
-
-    def levels(self, most: int = MOST_VARIABLES) -> Grid:
-        summary, translate = most_moved(self.comparison.summary, most), self.translate
-        pairs = summary.select("value", "usual").rows()
-        scales = [max(abs(value or 0), abs(usual or 0)) for value, usual in pairs]
-        columns = [texts(translate("column.variable"), summary["variable"])]
-        for key in ("value", "usual")[: 1 + bool(self.comparison.baseline_rows)]:
-            cells = [
-                digits.to_scale(value, scale, 4) for value, scale in zip(summary[key], scales, strict=True)
-            ]
-            columns.append(Column(translate(f"column.{key}"), digits.align_points(cells)))
-        if self.comparison.baseline_rows:
-            changes = [
-                digits.ABSENT if c is None else "+" * (c >= 0.0005) + digits.fixed(100 * c, 1)
-                for c in summary["change"]
-            ]
-            columns.append(Column(translate("column.change_percent"), changes))
-        return lay_out(self.fonts, columns, ["over" * changed for changed in summary["changed"]])
 
     def eigenvalues(self) -> Grid:
         week, translate = self.comparison.week_components, self.translate

@@ -1,17 +1,16 @@
-"""What one week's comparison hands to the next."""
+"""What one period's report told its readers, for the next to follow on from."""
 
 import datetime as dt
 from typing import Literal
 
 from msgspec import Struct
 
-from pcareport.comparison.panel import Kind
-
+Kind = Literal["overall", "group", "row", "structure"]
 View = Literal["levels", "moves"]
 
 
 class Episode(Struct, frozen=True, kw_only=True):
-    """One variable of a reported change, as it stood when it was found."""
+    """One measure of a reported change."""
 
     kind: Kind
     subject: str | None
@@ -22,17 +21,8 @@ class Episode(Struct, frozen=True, kw_only=True):
     expected: float
     p_value: float
     since: dt.date
-    until: dt.date
-    """The last week in which it was seen."""
     state: Literal["open", "ended", "settled"] = "open"
-    """A settled change never went away, but has become the usual level."""
-
-    @property
-    def direction(self) -> int:
-        return 1 if self.value > self.expected else -1
-
-    def covers(self, week: dt.date) -> bool:
-        return self.state != "settled" and self.since <= week and (self.state == "open" or week <= self.until)
+    """Only version 1 kept those that are not open."""
 
 
 class Axis(Struct, frozen=True):
@@ -41,8 +31,10 @@ class Axis(Struct, frozen=True):
 
 
 class Memory(Struct, frozen=True, kw_only=True):
-    version: Literal[1] = 1
+    version: Literal[1, 2] = 2
+    """In version 1, the total of a group or of the whole business is divided by its number of subjects."""
     week: dt.date | None
+    """The first day of the period."""
     episodes: tuple[Episode, ...] = ()
     axes: tuple[Axis, ...] = ()
     kept: int = 0

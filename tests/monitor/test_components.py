@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 from msgspec.structs import replace
 
-from pcareport.comparison import compare_week, load_history
-from pcareport.comparison.components import match
-from pcareport.comparison.memory import Axis
+from pcareport.monitor import Monitor
+from pcareport.monitor.components import match
+from pcareport.monitor.memory import Axis
 
 
 def test_the_axes_are_the_baselines_alone(chain):
@@ -28,9 +28,8 @@ def test_last_weeks_order_signs_and_names_are_kept(chain):
     first, second = shops.job(12)
     one, two, *rest = first.memory.axes
     turned = Axis({name: -weight for name, weight in one.vector.items()}, one.leaders[::-1])
-    history = load_history(shops.frame(), first.options)
     memory = replace(first.memory, axes=(two, turned, *rest))
-    found = compare_week(history, second.week, second.baseline_weeks, first.options, memory).components
+    found = Monitor(first.history, first.options).compare(second.start, memory).components
     plain = second.components.loadings
     assert found.loadings["PC1"].to_list() == pytest.approx(plain["PC2"].to_list())
     assert found.loadings["PC2"].to_list() == pytest.approx((-plain["PC1"]).to_list())

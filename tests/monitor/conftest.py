@@ -4,8 +4,7 @@ import numpy as np
 import polars as pl
 import pytest
 
-from pcareport.comparison import compare, compare_week, load_history
-from pcareport.options import CompareOptions
+from pcareport import Report, compare, replay
 
 KPIS = ("sales", "visits", "returns", "staff", "stock", "waste")
 
@@ -41,16 +40,10 @@ class Chain:
     def compare(self, frame=None, **options):
         return compare(*self.tables(frame), **{"date": "week", "label": "store", "group": "region"} | options)
 
-    def job(self, first):
-        """Every week from `first` on, each against the 12 before it and with last week's memory."""
-        options = CompareOptions(date="week", label="store", group="region")
-        history, results = load_history(self.frame(), options), []
-        for at in range(first, len(self.mondays)):
-            memory = results[-1].memory if results else None
-            results.append(
-                compare_week(history, self.mondays[at], self.mondays[max(at - 12, 0) : at], options, memory)
-            )
-        return results
+    def job(self, first, **options):
+        """Every week from `first` on."""
+        keys = {"date": "week", "label": "store", "group": "region"}
+        return list(replay(self.frame(), start=self.mondays[first], **keys | options))
 
 
 @pytest.fixture
@@ -64,5 +57,5 @@ def listed():
 
 
 @pytest.fixture
-def noted():
-    return lambda comparison: {fact.code: fact.values for fact in comparison.notes}
+def said():
+    return lambda comparison, **options: Report(comparison, **options).to_text()

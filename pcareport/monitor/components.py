@@ -2,18 +2,19 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 import polars as pl
 from msgspec import structs
 
-from pcareport.comparison.memory import Axis, Memory
-from pcareport.comparison.robust import mean, stacked, varies
-from pcareport.comparison.window import Window
 from pcareport.model import frames
 from pcareport.model.model import Model
 from pcareport.model.screen import FEWEST_ROWS, FEWEST_VARIABLES
 from pcareport.model.selection import select
+from pcareport.monitor.memory import Axis, Memory
+from pcareport.monitor.period import JudgedPeriod
+from pcareport.monitor.robust import count, mean, varies
 from pcareport.options import CompareOptions
 from pcareport.stats import imputation
 from pcareport.stats.arrays import EPSILON, Indices, Matrix, Vector
@@ -38,11 +39,41 @@ class Components:
     eigenvalues: pl.DataFrame
     """component, eigenvalue, proportion, kept."""
     loadings: pl.DataFrame
-    trends: pl.DataFrame
-    """week (null without dates), position (from 0), group (null for all rows), rows, and each mean score."""
-    scores: pl.DataFrame
-    """period ("previous" or "current"), label, group, and each component."""
     vectors: Matrix
+    pca: Decomposition
+    period: JudgedPeriod
+
+    @cached_property
+    def trends(self) -> pl.DataFrame:
+        """week (null without dates), position, group (null for all rows), rows, and each mean score."""
+        rows, keys = self._scores, self.eigenvalues["component"].to_list()
+        sets = pl.concat([rows.with_columns(group=pl.lit(None, pl.String)), rows.drop_nulls("group")])
+        means = sets.group_by("week", "position", "group").agg(pl.len().alias("rows"), pl.col(keys).mean())
+        return means.sort("group", "position")
+
+    @cached_property
+    def scores(self) -> pl.DataFrame:
+        """period ("previous" or "current"), label, group, and each component."""
+        last = len(self.period.baseline)
+        period = pl.when(pl.col("position") == last).then(pl.lit("current")).otherwise(pl.lit("previous"))
+        recent = self._scores.filter(pl.col("position") >= last - 1)
+        return recent.select(period.alias("period"), pl.exclude("week", "position"))
+
+    @cached_property
+    def _scores(self) -> pl.DataFrame:
+        period, shown, parts = self.period, len(self.leaders), []
+        used = [period.series.measures[at] in self.variables for at in period.columns]
+        for position, at in enumerate((*period.baseline, period.now)):
+            rows = period.rows(at)
+            some = count(rows.values[:, used], 1) > 0
+            whole = imputation.fill(self.pca, shown, rows.values[some][:, used])
+            keys = pl.DataFrame({"label": rows.labels, "group": rows.groups}).filter(some)
+            week = period.series.panel.periods[at] if period.history.columns.date else None
+            scores = frames.named(frames.component_keys(shown), self.pca.standardize(whole) @ self.vectors)
+            parts.append(
+                keys.hstack(pl.DataFrame(scores)).with_columns(week=pl.lit(week, pl.Date), position=position)
+            )
+        return pl.concat(parts)
 
     def axes(self) -> tuple[Axis, ...]:
         return tuple(
@@ -63,17 +94,13 @@ class WeekComponents:
     """The largest principal angle between the two kept subspaces, in degrees."""
 
 
-def describe(
-    window: Window, options: CompareOptions, previous: Memory | None, dated: bool
-) -> Components | None:
-    """The very first week, having no baseline, gives its own axes."""
-    panel = window.panel
-    baseline = slice(max(len(window.weeks) - 1, 1))
-    rows = panel.values[baseline][window.present[baseline]]
+def describe(period: JudgedPeriod, options: CompareOptions, previous: Memory | None) -> Components | None:
+    """The very first period, having no baseline, gives its own axes."""
+    rows = np.concatenate([period.rows(at).values for at in period.baseline or [period.now]])
     varying = varies(rows)
     if len(rows) < FEWEST_ROWS or varying.sum() < FEWEST_VARIABLES:
         return None
-    names = tuple(name for name, used in zip(panel.variables, varying, strict=True) if used)
+    names = tuple(period.series.measures[at] for at in period.columns[varying])
     rows = rows[:, varying]
     complete = rows[np.isfinite(rows).all(axis=1)]
     if len(complete) < max(len(rows) / 2, FEWEST_ROWS) or not np.ptp(complete, axis=0).all():
@@ -112,8 +139,9 @@ def describe(
         leaders,
         eigenvalues,
         frames.by_variable(names, loadings),
-        *_views(window, _scores(pca, shown, panel.values[..., varying], aligned.vectors), dated),
         aligned.vectors,
+        pca,
+        period,
     )
 
 
@@ -161,36 +189,3 @@ def _leaders(loadings: dict[str, float], earlier: Axis | None) -> tuple[str, ...
     ):
         return earlier.leaders
     return tuple(name for name in ranked[:MOST_LEADERS] if abs(loadings[name]) >= JOINS_NAME * largest)
-
-
-def _scores(pca: Decomposition, k: int, cube: Matrix, vectors: Matrix) -> Matrix:
-    rows = stacked(cube)
-    some = np.isfinite(rows).any(axis=1)
-    scores = np.full((len(rows), k), np.nan)
-    scores[some] = pca.standardize(imputation.fill(pca, k, rows[some])) @ vectors
-    return scores.reshape(*cube.shape[:2], k)
-
-
-def _views(window: Window, scores: Matrix, dated: bool) -> tuple[pl.DataFrame, pl.DataFrame]:
-    panel, keys = window.panel, frames.component_keys(scores.shape[2])
-    week, row = np.nonzero(np.isfinite(scores[..., 0]))
-    last = len(window.weeks) - 1
-    rows = pl.DataFrame(
-        {
-            "position": week,
-            "label": pl.Series(
-                [label or None for label in panel.labels or ()] + [None], dtype=pl.String
-            ).gather(row if panel.labels else np.zeros_like(row)),
-            "group": pl.Series([*panel.groups, None], dtype=pl.String).gather(panel.group_of[row]),
-        }
-        | frames.named(keys, scores[week, row])
-    )
-    sets = [rows.with_columns(group=pl.lit(None, pl.String)), rows.drop_nulls("group")]
-    means = pl.concat(sets).group_by("group", "position").agg(pl.len().alias("rows"), pl.col(keys).mean())
-    means = means.sort("group", "position")
-    weeks = pl.Series("week", window.weeks if dated else [None] * len(window.weeks), pl.Date)
-    trends = means.select(weeks.gather(means["position"]), "position", "group", "rows", *keys)
-    period = pl.when(pl.col("position") == last).then(pl.lit("current")).otherwise(pl.lit("previous"))
-    return trends, rows.filter(pl.col("position") >= last - 1).select(
-        period.alias("period"), "label", "group", *keys
-    )

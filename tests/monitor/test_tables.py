@@ -6,9 +6,10 @@ import polars as pl
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from polars.testing import assert_frame_equal
 
-from pcareport import DataError, OptionError, compare
-from pcareport.comparison import Memory, compare_week, load_history, week_of
+from pcareport import DataError, OptionError, Report, compare, replay
+from pcareport.monitor import Memory, load_history
 from pcareport.options import CompareOptions
 
 
@@ -19,8 +20,7 @@ from pcareport.options import CompareOptions
 def test_week_53_runs_into_the_new_year(start, first):
     table = pl.DataFrame({"day": [dt.date(2027, 1, 1), dt.date(2027, 1, 2), None], "sales": [1.5, 2.5, 3.5]})
     history = load_history(table, CompareOptions(week_start=start))
-    assert history.weeks == (first,) == (week_of(dt.date(2027, 1, 2), start),)
-    assert [(fact.code, fact.values["count"]) for fact in history.notes] == [("rows_without_date", 1)]
+    assert (history.panel.periods, history.undated) == ((first,), 1)
 
 
 @pytest.mark.parametrize(
@@ -56,38 +56,43 @@ def test_the_judged_week_is_never_in_its_own_baseline(chain):
     assert result.changes.equals(shops.compare().changes)
 
 
-def test_of_several_current_weeks_the_latest_is_judged(chain, listed, noted):
+def test_of_several_current_weeks_the_latest_is_judged(chain, listed):
     shops = chain(weeks=15)
     shops.values[13:, 5, 0] /= 2
     shops.values[13, 6, 0] /= 2
     result = compare(shops.frame().head(12 * 24), shops.frame().tail(3 * 24))
-    assert (result.week, result.baseline_weeks) == (shops.mondays[-1], tuple(shops.mondays[:12]))
+    assert (result.week, result.baseline_weeks) == (shops.mondays[-1], tuple(shops.mondays[2:14]))
     assert listed(result.changes) == [("row", "s5", "sales", "continuing")]
     assert listed(result.resolved) == [("row", "s6", "sales", "resolved")]
-    assert noted(result)["latest_week_judged"] == {"weeks": 3}
 
 
-def test_daily_rows_are_averaged_or_summed_over_seven_days_from_any_day(chain, noted):
+def test_daily_rows_are_averaged_or_summed_over_seven_days_from_any_day(chain):
     shops = chain()
     daily = pl.concat(shops.frame().with_columns(pl.col("week") + dt.timedelta(day)) for day in range(3, 10))
     thursday = shops.mondays[-1] + dt.timedelta(3)
     tables = daily.filter(pl.col("week") < thursday), daily.filter(pl.col("week") >= thursday)
     result = compare(*tables, sum="sales")
     assert result.week == thursday
-    assert result.summary["value"].to_list()[:2] == pytest.approx(shops.values[-1, :, :2].mean(0) * (7, 1))
-    assert noted(result)["rows_merged"] == {"rows": 168, "labels": 24, "summed": ["sales"]}
-    assert noted(compare(tables[0], tables[1].head(72)))["partial_week"] == {"days": 3, "usual": 7}
+    assert result.summary["value"].to_list()[:2] == pytest.approx(
+        shops.values[-1, :, :2].mean(0) * (7 * 24, 1)
+    )
+    assert Report(compare(tables[0], tables[1].head(72))).doubts == [
+        "There are rows on 3 of the usual 7 days."
+    ]
 
 
-def test_labels_columns_and_blanks_that_come_and_go_are_noted(chain, noted):
+def test_labels_columns_and_blanks_that_come_and_go_are_noted(chain, said):
     shops = chain()
     shops.values[:-1, 0] = shops.values[-1, 1] = shops.values[-1, 10:20, 2] = np.nan
     baseline, current = shops.tables()
     result = compare(baseline, current.rename({"waste": "tips"}), label="store")
-    notes = noted(result)
-    assert (notes["new_labels"]["labels"], notes["missing_labels"]["labels"]) == (["s0"], ["s1"])
-    assert (notes["added_columns"]["columns"], notes["removed_columns"]["columns"]) == (["tips"], ["waste"])
-    assert notes["more_blanks"] == {"column": "returns", "share": 10 / 23, "usual": 0}
+    assert "New in store: s0." in said(result) and "to compare yet: tips." in said(result)
+    assert [(one.sign, one.names) for one in result.doubts] == [
+        ("subjects", ("s1",)),
+        ("columns", ("waste",)),
+        ("blanks", ("returns",)),
+    ]
+    assert (result.doubts[2].now, result.doubts[2].usual) == (10 / 23, 0)
     assert result.changes.is_empty()
 
 
@@ -100,10 +105,10 @@ def test_a_store_number_is_the_same_label_as_integer_and_as_float(chain):
     ]
 
 
-def test_labels_that_never_come_back_are_independent_rows(chain, noted):
+def test_labels_that_never_come_back_are_independent_rows(chain):
     shops = chain()
     result = shops.compare(shops.frame().with_columns(store=pl.format("order{}", pl.row_index())))
-    assert "labels_do_not_repeat" in noted(result)
+    assert result.label is None
     assert result.judged == ("overall", "group", "structure")
 
 
@@ -115,7 +120,8 @@ def test_row_order_changes_nothing(chain, label):
         shops.compare(shops.frame().sample(fraction=1, shuffle=True, seed=s), label=label) for s in (1, 2)
     )
     assert first.changes.height
-    assert (first.details, first.memory) == (second.details, second.memory)
+    assert_frame_equal(first.changes, second.changes)
+    assert first.memory.axes == second.memory.axes
 
 
 def test_mistakes_say_what_to_mend(chain):
@@ -123,14 +129,16 @@ def test_mistakes_say_what_to_mend(chain):
     baseline, current = shops.tables()
     with pytest.raises(OptionError, match='Did you mean "sales"'):
         shops.compare(sum="sale")
-    with pytest.raises(OptionError, match="Name the label"):
-        shops.compare(sum="sales", label="")
+    with pytest.raises(OptionError, match='Did you mean "sales"'):
+        shops.compare(main="sale")
+    with pytest.raises(OptionError, match="such as JP"):
+        shops.compare(country="Nippon")
     with pytest.raises(DataError, match="has no rows"):
         compare(baseline, current.clear())
     with pytest.raises(OptionError, match="no obvious date column"):
         load_history(baseline.drop("week"), CompareOptions())
-    with pytest.raises(DataError, match="no rows for the week of 2026-01-26"):
-        compare_week(load_history(baseline, CompareOptions()), shops.mondays[-1], [], CompareOptions(), None)
+    with pytest.raises(DataError, match="no period in that span"):
+        replay(baseline, start="2030-01-01")
 
 
 @settings(max_examples=120, derandomize=True, deadline=None, database=None)
@@ -155,13 +163,15 @@ def test_any_small_ragged_history_gives_finite_results(seed, weeks, stores, widt
     }
     keys = {"day": np.datetime64("2026-01-05") + 7 * (week + week // 4), "shop": store, "area": store % 3}
     table = pl.DataFrame(keys | columns).filter((rng.random(len(week)) < 0.85) | (store + week == 0))
-    options = CompareOptions(date="day", label="shop" if labelled else "", group="area", false_alarm=0.3)
-    history, memory = load_history(table, options), None
-    for at, day in enumerate(history.weeks):
-        result = compare_week(history, day, history.weeks[max(at - 7, 0) : at], options, memory)
-        memory = msgspec.json.decode(msgspec.json.encode(result.memory), type=Memory)
+    summed = list(columns)[: rng.integers(3)]
+    results = list(
+        replay(table, date="day", label="shop" if labelled else "", group="area", false_alarm=0.3, sum=summed)
+    )
+    for result in results:
+        assert msgspec.json.decode(msgspec.json.encode(result.memory), type=Memory) == result.memory
+        assert "nan" not in Report(result).to_text()
         tables = [result.changes, result.resolved, result.summary]
-        if at == len(history.weeks) - 1 and (found := result.components):
+        if result is results[-1] and (found := result.components):
             tables += [found.eigenvalues, found.loadings, found.trends, found.scores]
             tables += [own.eigenvalues, own.loadings] if (own := result.week_components) else []
         assert all(

@@ -7,16 +7,18 @@ import numpy as np
 import polars as pl
 from msgspec.structs import replace
 
-from pcareport.data.column_names import is_calendar
-from pcareport.data.keys import is_group, is_label, tidy_keys
+from pcareport.data.column_names import is_calendar, names_a_group
+from pcareport.data.keys import guess_group, guess_label, joined, tidy_keys
 from pcareport.data.names import locate, require
 from pcareport.data.read_log import EMPTY_LOG, ReadLog
 from pcareport.data.roles import assign_roles
 from pcareport.data.table import Table
 from pcareport.data.to_numpy import matrix
-from pcareport.errors import DataError, OptionError
+from pcareport.errors import DataError
 from pcareport.options import CompareOptions
 
+# Joins the columns of a label until they are shown. A tidied key has none.
+BETWEEN_KEYS = "\n"
 LARGEST_VALUE = 1e150
 NUMBERED_DAYS = ((20_000, 99_999), (1900_01_01, 2099_12_31))
 SPARSE = ("empty", "mostly_empty")
@@ -25,13 +27,15 @@ SPARSE = ("empty", "mostly_empty")
 @dataclass(frozen=True)
 class Columns:
     date: str | None
-    label: str | None
+    label: tuple[str, ...]
     group: str | None
     variables: tuple[str, ...]
-    """Also those that only some weeks have."""
-    summed: frozenset[str]
+    """Also those that only some periods have."""
+    summed: tuple[str, ...]
     requested: frozenset[str]
     excluded: Mapping[str, str]
+    numeric: frozenset[str]
+    """The columns that hold numbers, whether or not they are measures."""
 
 
 def date_columns(tables: Sequence[Table]) -> list[str]:
@@ -66,38 +70,54 @@ def choose_columns(
 
     requested, summed = spelled(*options.columns), spelled(*options.sum)
     aside = spelled(*options.exclude), spelled(*options.supplementary)
+    label, group = (
+        tuple(spelled(*filter(None, options.label))),
+        next(iter(spelled(*filter(None, [options.group]))), None),
+    )
     reasons: dict[str, str | None] = {}
-    guessed = []
     for table in tables:
         found = dict(zip(names, locate(names, table.names, table.name), strict=True))
         has = [tuple(name for name in listed if found[name] is not None) for listed in (requested, *aside)]
-        narrowed = replace(options, columns=has[0], exclude=has[1], supplementary=has[2])
-        reserved = require([date] if date else [], table.names, table.name)
-        roles = assign_roles(table, replace(narrowed, label=options.label or ""), reserved)
-        guessed += [name for name, position in found.items() if position == roles.group is not None]
+        narrowed = replace(options, columns=has[0], exclude=has[1], supplementary=has[2], label="", group="")
+        reserved = require([name for name in (date, *label, group) if name], table.names, table.name)
+        roles = assign_roles(table, narrowed, reserved)
         for name, position in found.items():
             if position is not None and reasons.get(name, "empty") in SPARSE:
-                reasons[name] = roles.excluded.get(position)
+                reason = roles.excluded.get(position)
+                # What is named in `sum` is a measure, whatever it looks like.
+                named = name in summed and table.kinds[position] == "number"
+                reasons[name] = None if named and reason in ("identifier", "row_number") else reason
     variables = tuple(name for name in names if reasons[name] in (None, *SPARSE))
     if not variables:
         raise DataError(f"{tables[0].name or 'The table'} has no numeric column to compare. Check the data.")
 
-    label = spelled(options.label)[0] if options.label else None
-    group = spelled(options.group)[0] if options.group else None
-    if options.label is None:
-        spare = [name for name in names if reasons[name] in ("text", "identifier", "group") and name != group]
-        label = next((name for name in spare if is_label(*_keys(tables, days, name)[:2])), None)
-    if options.group is None and guessed and guessed[0] != label:
-        key, period, labels = _keys(tables, days, guessed[0], label)
-        group = guessed[0] if is_group(key, period, labels if label else None) else None
-    if summed and not label:
-        raise OptionError('"sum" adds up the rows of each label and week. Name the label column too.')
+    if not options.label or options.group is None:
+        spare = [name for name in names if reasons[name] in ("text", "identifier") or name == group]
+        keys = {name: _column(tables, days, name) for name in (*spare, *label)}
+        period = pl.concat(dates.cast(pl.Int64) * len(days) + at for at, dates in enumerate(days))
+        if not options.label:
+            label = guess_label({name: keys[name] for name in spare}, period)
+            label = () if label == (group,) else label
+        if options.group is None:
+            named_keys = [name for name in keys if reasons[name] != "identifier" or names_a_group(name)]
+            subject = joined([keys[name] for name in label]) if label else None
+            group = guess_group(
+                {name: keys[name] for name in named_keys if (name,) != label}, period, subject
+            )
     excluded = {
-        name: "label" if name == label else "group" if name == group else "text" if why == "group" else why
+        name: "label" if name in label else "group" if name == group else why
         for name, why in reasons.items()
         if why and name not in variables
     }
-    return Columns(date, label, group, variables, frozenset(summed), frozenset(requested), excluded)
+    numeric = {
+        name
+        for table in tables
+        for name, kind in zip(table.names, table.kinds, strict=True)
+        if kind == "number"
+    }
+    return Columns(
+        date, label, group, variables, tuple(summed), frozenset(requested), excluded, frozenset(numeric)
+    )
 
 
 def read_rows(table: Table, days: pl.Series, columns: Columns) -> tuple[pl.DataFrame, ReadLog]:
@@ -114,7 +134,12 @@ def read_rows(table: Table, days: pl.Series, columns: Columns) -> tuple[pl.DataF
             f'"{columns.variables[huge[0]]}" has values too large to compare. Change their unit, '
             "or leave the column out with --exclude."
         )
-    keys = {"day": days, "label": _texts(table, columns.label), "group": _texts(table, columns.group)}
+    label = [_column([table], [days], name) for name in columns.label]
+    keys = {
+        "day": days,
+        "label": joined(label, BETWEEN_KEYS) if label else None,
+        "group": texts(table, columns.group),
+    }
     numbers = {str(index): column for index, column in enumerate(values.T)}
     rows = pl.DataFrame(keys | numbers, nan_to_null=True).cast({"label": pl.String, "group": pl.String})
     return rows, sum((batch.log for batch in batches), EMPTY_LOG)
@@ -124,7 +149,7 @@ def count_rows(table: Table) -> int:
     return sum(batch.texts.height for batch in table.batches(texts=[0]))
 
 
-def _texts(table: Table, name: str | None) -> pl.Series | None:
+def texts(table: Table, name: str | None) -> pl.Series | None:
     position = locate([name], table.names, table.name)[0] if name else None
     if position is None:
         return None
@@ -133,12 +158,9 @@ def _texts(table: Table, name: str | None) -> pl.Series | None:
     return tidy_keys(texts.str.strip_suffix(".0") if table.kinds[position] == "number" else texts)
 
 
-def _keys(
-    tables: Sequence[Table], days: Sequence[pl.Series], key: str, label: str | None = None
-) -> tuple[pl.Series, pl.Series, pl.Series]:
-    parts = [
-        pl.DataFrame({"day": dates, "key": _texts(table, key), "label": _texts(table, label), "table": index})
-        for index, (table, dates) in enumerate(zip(tables, days, strict=True))
-    ]
-    keys = pl.concat(parts, how="vertical_relaxed")
-    return keys["key"].cast(pl.String), keys.select(pl.struct("table", "day")).to_series(), keys["label"]
+def _column(tables: Sequence[Table], days: Sequence[pl.Series], name: str) -> pl.Series:
+    parts = (
+        pl.DataFrame({"day": dates, "key": texts(table, name)})
+        for table, dates in zip(tables, days, strict=True)
+    )
+    return pl.concat(part["key"].cast(pl.String) for part in parts)

@@ -1,0 +1,172 @@
+"""A comparison's changes and figures, in words."""
+
+import datetime as dt
+from dataclasses import dataclass
+
+from pcareport.monitor import Change, Comparison, Driver
+from pcareport.monitor.period import Mover
+from pcareport.notes import Note, note
+
+DRIVERS_QUOTED = 3
+# How far the rest must have moved, as a share of the gap, to be worth mentioning.
+SHARED_MOVE = 0.3
+# Values nearer than this need more than three digits to be told apart.
+CLOSE_VALUES = 0.02
+WHERE = {"overall": "change.overall", "group": "change.group", "row": "change.row"}
+MOVED = {
+    ("new", True): "change.up",
+    ("new", False): "change.down",
+    ("continuing", True): "change.still_up",
+    ("continuing", False): "change.still_down",
+    ("settled", True): "change.settled_up",
+    ("settled", False): "change.settled_down",
+}
+STRUCTURE = {
+    "new": "change.structure",
+    "continuing": "change.structure",
+    "resolved": "change.structure_back",
+    "settled": "change.structure_settled",
+}
+STATUS = {
+    "new": "status.new",
+    "continuing": "status.continuing",
+    "resolved": "status.resolved",
+    "settled": "status.settled",
+}
+
+
+@dataclass(frozen=True)
+class ChangeText:
+    change: Change
+    headline: Note
+    figures: Note
+    """Of the measure that leads."""
+    drivers: tuple[Note, ...]
+    reasons: tuple[Note, ...]
+    status: Note
+
+
+def tell(comparison: Comparison, change: Change) -> ChangeText:
+    lead = change.drivers[0]
+    status = note(STATUS[change.status])
+    if change.since and change.since != comparison.start:
+        status = note("status.since", status=status, since=day(comparison, change.since))
+    if change.kind == "structure":
+        names = {
+            "variable": measure(comparison, lead.variable),
+            "partner": measure(comparison, lead.partner or ""),
+        }
+        headline = note(STRUCTURE[change.status], **names)
+        figures = note(
+            "driver.moves" if change.view == "moves" else "driver.levels", value=lead.value, usual=lead.usual
+        )
+        return ChangeText(change, headline, figures, (figures,), (), status)
+
+    place = {
+        "variable": measure(comparison, lead.variable),
+        "where": note(WHERE[change.kind], who=who(comparison, change.kind, change.subject)),
+    }
+    if change.status == "resolved":
+        headline = note("change.back", **place)
+    elif change.peak_missed and change.status == "new":
+        headline = note("change.no_peak", **place)
+    else:
+        size = gap(comparison, lead.variable, lead.value, lead.usual)
+        headline = note(MOVED[change.status, lead.value > lead.usual], size=size, **place)
+    drivers = [(one, _figures(comparison, one, change)) for one in change.drivers[:DRIVERS_QUOTED]]
+    named = tuple(
+        note("driver.named", variable=measure(comparison, one.variable), figures=text)
+        for one, text in drivers
+    )
+    return ChangeText(change, headline, drivers[0][1], named, _reasons(comparison, change), status)
+
+
+def who(comparison: Comparison, kind: str, subject: str | None) -> Note:
+    column = comparison.group if kind == "group" else comparison.label
+    if not subject:
+        return note("who.overall")
+    # "5" means little, and "Store 5" does.
+    bare = kind == "group" or subject.isdecimal()
+    keyed = bare and column and column.casefold() not in subject.casefold()
+    return note("who.keyed" if keyed else "who.named", column=column, name=subject)
+
+
+def measure(comparison: Comparison, name: str) -> Note:
+    return note("measure.rows" if name == comparison.period.series.counter else "measure.named", name=name)
+
+
+def figure(comparison: Comparison, name: str, value: float, beside: float | None = None) -> Note:
+    """With enough digits to tell it from the value `beside` it."""
+    if name in comparison.history.percent:
+        return note("figure.percent", value=value)
+    value = round(value) if name == comparison.period.series.counter or 100 <= abs(value) < 1e15 else value
+    close = beside is not None and abs(value - beside) < CLOSE_VALUES * abs(value) and abs(value) < 100
+    return note("figure.close" if close else "figure.plain", value=float(value))
+
+
+def gap(comparison: Comparison, name: str, value: float, usual: float) -> Note:
+    """In points for a percentage, and in the measure's unit where a percentage of `usual` would mislead."""
+    if name in comparison.history.percent:
+        return note("size.points", size=abs(value - usual))
+    if 0 <= value < 10 * usual:
+        size = abs(value / usual - 1)
+        return note(
+            "size.fine" if size < 0.0095 else "size.share",
+            size=round(100 * size, 1) if size < 0.0095 else size,
+        )
+    return figure(comparison, name, abs(value - usual))
+
+
+def signed_gap(comparison: Comparison, name: str, value: float, usual: float) -> Note:
+    size = gap(comparison, name, value, usual)
+    return (
+        size
+        if not size.values.get("size", value - usual)
+        else note("size.plus" if value > usual else "size.minus", size=size)
+    )
+
+
+def mover_name(comparison: Comparison, mover: Mover) -> Note:
+    """With its measure, where there is no main one."""
+    name = who(comparison, mover.kind, mover.subject)
+    return (
+        name
+        if comparison.main
+        else note("measure.of", who=name, variable=measure(comparison, mover.variable))
+    )
+
+
+def day(comparison: Comparison, start: dt.date) -> Note:
+    return note(
+        "period.short_month" if comparison.history.calendar.period == "month" else "period.day", start=start
+    )
+
+
+def _figures(comparison: Comparison, driver: Driver, change: Change) -> Note:
+    values = {
+        "value": figure(comparison, driver.variable, driver.value, driver.usual),
+        "usual": figure(comparison, driver.variable, driver.usual, driver.value),
+    }
+    if change.status == "settled":
+        return note("driver.settled", **values)
+    rest_moved = abs(driver.expected - driver.usual) > SHARED_MOVE * abs(driver.value - driver.expected)
+    if rest_moved and change.status != "resolved":
+        return note(
+            "driver.with_rest", expected=figure(comparison, driver.variable, driver.expected), **values
+        )
+    return note("driver.plain", **values)
+
+
+def _reasons(comparison: Comparison, change: Change) -> tuple[Note, ...]:
+    if change.status not in ("new", "continuing") or not change.movers:
+        return ()
+    named = change.parts or change.movers[:2]
+    names, share = (
+        tuple(who(comparison, one.kind, one.subject) for one in named),
+        sum(one.share for one in named),
+    )
+    if not change.parts:
+        return (note("reason.broad", names=names, share=share),)
+    return (
+        note("reason.all" if share > 0.95 else "reason.part", names=names, count=len(names), share=share),
+    )

@@ -1,0 +1,107 @@
+"""How the period's data differs in form from that of earlier ones: signs that an export is not all there."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+from scipy import special
+
+from pcareport.monitor.period import JudgedPeriod
+from pcareport.monitor.robust import filled, median, only, ratio
+from pcareport.monitor.thresholds import THRESHOLDS
+from pcareport.stats.arrays import Mask
+
+Sign = Literal["days", "rows", "fewer_rows", "extra_rows", "subjects", "columns", "blanks"]
+# A subject, or its number of rows, is regular if it is the same in this share of the baseline's periods.
+REGULAR = 0.9
+
+
+@dataclass(frozen=True)
+class Doubt:
+    sign: Sign
+    names: tuple[str, ...] = ()
+    now: float = 0
+    usual: float = 0
+
+
+def doubts(period: JudgedPeriod) -> tuple[Doubt, ...]:
+    """The gravest first."""
+    if not period.baseline:
+        return ()
+    removed = tuple(name for name, reason in period.excluded.items() if reason == "removed")
+    columns = [Doubt("columns", removed)] * bool(removed)
+    return (*_days(period), *_rows(period), *_subjects(period), *columns, *_blanks(period))
+
+
+def newcomers(period: JudgedPeriod) -> tuple[str, ...]:
+    panel = period.series.panel
+    first = (panel.rows[period.now] > 0) & ~panel.rows[: period.now].any(axis=0)
+    return _names(period, first) if period.now and panel.labelled else ()
+
+
+def _days(period: JudgedPeriod) -> list[Doubt]:
+    """Months differ in length, and by two in their weekend days. A public holiday is no gap."""
+    panel, calendar, earlier = period.series.panel, period.history.calendar, list(period.baseline)
+    starts = [panel.periods[at] for at in (*earlier, period.now)]
+    days = panel.days[[*earlier, period.now]]
+    idle = np.array([(calendar.shift(start, 1) - start).days for start in starts]) - days
+    usual, usually_idle = np.quantile(days[:-1], 0.5, method="higher"), np.median(idle[:-1])
+    allowed = 0 if usually_idle == 0 else calendar.days_off(period.start) + 2 * (calendar.period == "month")
+    short = days[-1] < usual and idle[-1] > usually_idle + allowed
+    return [Doubt("days", now=int(days[-1]), usual=int(days[-1] + idle[-1] - usually_idle))] * bool(short)
+
+
+def _rows(period: JudgedPeriod) -> list[Doubt]:
+    series, panel = period.series, period.series.panel
+    if series.counter:
+        now, usual = period.values[0, -1], period.usual[0, -1]
+        few = now < THRESHOLDS.collapsed * usual and any(
+            one.cell == (0, len(panel.measures)) and one.since == period.now for one in period.step.alerts
+        )
+        return [Doubt("rows", now=int(now), usual=round(usual))] if few else []
+    if series.sampled and len(period.baseline) < 2:
+        return []
+    # Where a subject always has as many rows to a day, another number is a fault that moves its totals.
+    daily = panel.rows / panel.days[:, None]
+    earlier, now = daily[list(period.baseline)], daily[period.now]
+    usual = np.median(earlier, axis=0)
+    regular = (usual > 0) & (now > 0) & ((earlier == usual).mean(axis=0) >= 0.75) & panel.summed.any()
+    signs: dict[Sign, Mask] = {"fewer_rows": now < usual * REGULAR, "extra_rows": now * REGULAR > usual}
+    return [
+        Doubt(sign, _names(period, odd & regular)) for sign, odd in signs.items() if (odd & regular).any()
+    ]
+
+
+def _subjects(period: JudgedPeriod) -> list[Doubt]:
+    """Those that were always there and are not small. Among transactions, only the large ones."""
+    series, present, main = period.series, period.series.panel.rows > 0, period.detector.main
+    earlier = list(period.baseline)
+    missing = (present[earlier].mean(axis=0) >= REGULAR) & present[period.now - 1] & ~present[period.now]
+    sizes = series.panel.rows[earlier].mean(axis=0)
+    if series.panel.labelled and main is not None and series.summed[main]:
+        sizes = filled(median(np.abs(series.subjects[earlier, :, main])))
+    least = (
+        THRESHOLDS.incomplete
+        if series.sampled
+        else THRESHOLDS.smallest_part / present[earlier].any(axis=0).sum()
+    )
+    missing &= sizes >= least * sizes.sum()
+    return [Doubt("subjects", _names(period, missing))] * bool(missing.any())
+
+
+def _blanks(period: JudgedPeriod) -> list[Doubt]:
+    panel, periods = period.series.panel, [*period.baseline, period.now]
+    rows = panel.rows[periods].sum(axis=1)[:, None]
+    blanks = rows - panel.counts[periods].sum(axis=1)
+    exists = blanks[:-1] < rows[:-1]
+    seen, missed = (rows[:-1] * exists).sum(axis=0), (blanks[:-1] * exists).sum(axis=0)
+    now, usual = only(blanks[-1] / rows[-1], period.used[: len(panel.measures)]), ratio(missed, seen)
+    p_values = special.bdtrc(blanks[-1].astype(int) - 1, int(rows[-1, 0]), (missed + 1) / (seen + 2)) * len(
+        now
+    )
+    risen = np.flatnonzero((now - usual >= THRESHOLDS.incomplete) & (p_values < 0.005))
+    return [Doubt("blanks", (panel.measures[at],), float(now[at]), float(usual[at])) for at in risen]
+
+
+def _names(period: JudgedPeriod, which: Mask) -> tuple[str, ...]:
+    return tuple(filter(None, (period.series.panel.subjects[at] for at in np.flatnonzero(which))))

@@ -1,0 +1,168 @@
+"""A table's rows, sorted into periods."""
+
+import datetime as dt
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+
+from pcareport.data.names import require
+from pcareport.data.read_log import ReadLog
+from pcareport.data.sources import Source, open_table
+from pcareport.data.table import Table
+from pcareport.data.to_numpy import matrix
+from pcareport.errors import DataError, OptionError
+from pcareport.monitor.columns import BETWEEN_KEYS, Columns, choose_columns, date_columns, read_rows
+from pcareport.monitor.panel import Panel
+from pcareport.monitor.periods import Calendar
+from pcareport.options import CompareOptions
+from pcareport.options.comparison import Period
+from pcareport.stats.arrays import Indices, Matrix
+
+# About 4 GB of working arrays.
+MOST_CELLS = 20_000_000
+FEWEST_REPEATING = 0.2
+
+
+@dataclass(frozen=True, eq=False)
+class History:
+    name: str
+    paths: tuple[Path, ...]
+    log: ReadLog
+    columns: Columns
+    percent: frozenset[str]
+    """The columns that hold percentage points."""
+    calendar: Calendar
+    panel: Panel
+    rows: dict[dt.date, pl.DataFrame]
+    """Without a label, each period's rows: their group, then the measures by position."""
+    undated: int
+    unlabelled: int
+    """Counts of the rows that were left out for a blank date, and for a blank label."""
+    passing_label: tuple[str, ...]
+    """A label whose values do not come back, as order numbers, and which is therefore not used."""
+
+
+def load_history(source: Source, options: CompareOptions) -> History:
+    """Every dated row of one source."""
+    table = open_table(source, options)
+    date = options.date or next(iter(date_columns([table])), None)
+    if not date:
+        raise OptionError(f'{table.name or "The table"} has no obvious date column. Name it as "date".')
+    days = read_days(table, date, options)
+    columns = choose_columns([table], [days], date, options)
+    calendar = Calendar(options.period or period_of(days), options.week_start, options.country)
+    return gather([table], *read_rows(table, days, columns), columns, calendar)
+
+
+def read_days(table: Table, date: str, options: CompareOptions) -> pl.Series:
+    days = table.dates(require([date], table.names, table.name)[0], options.timezone)
+    if days.null_count() == len(days):
+        raise DataError(f'{table.name or "The table"} has no row with a date in "{date}". Check the data.')
+    return days
+
+
+def period_of(days: pl.Series) -> Period:
+    steps = days.drop_nulls().unique().sort().cast(pl.Int64).diff().drop_nulls().to_numpy()
+    return "month" if steps.size and steps.min() >= 28 and np.median(steps) > 28 else "week"
+
+
+def gather(
+    tables: Sequence[Table], rows: pl.DataFrame, log: ReadLog, columns: Columns, calendar: Calendar
+) -> History:
+    undated = rows["day"].null_count()
+    rows = rows.drop_nulls("day").with_columns(start=calendar.starts(pl.col("day")))
+    passing: tuple[str, ...] = ()
+    unlabelled = 0
+    if columns.label and not _comes_back(rows):
+        passing, columns = columns.label, replace(columns, label=())
+    if columns.label:
+        unlabelled, rows = rows["label"].null_count(), rows.drop_nulls("label")
+    values, by_period = [str(position) for position in range(len(columns.variables))], {}
+    if not columns.label:
+        rows = rows.with_columns(label=pl.col("group").fill_null(""))
+    if not columns.label or rows["label"].n_unique() == 1:
+        # Sorted by content, so that the order of the source's rows cannot change a sample of them.
+        rows = rows.sort("start", "group", *values)
+        by_period = {key[0]: part.select("group", *values) for key, part in rows.group_by("start")}
+    paths = tuple(dict.fromkeys(path for table in tables for path in table.paths))
+    panel = _panel(rows, values, columns)
+    percent = frozenset(table.names[at] for table in tables for at in table.percent)
+    return History(
+        tables[-1].name,
+        paths,
+        log,
+        columns,
+        percent,
+        calendar,
+        panel,
+        by_period,
+        undated,
+        unlabelled,
+        passing,
+    )
+
+
+def _comes_back(rows: pl.DataFrame) -> bool:
+    pairs = rows.select("start", "label").drop_nulls().unique()
+    later = pairs.filter(pl.col("start") > pl.col("start").min()).height
+    return bool(pairs.height) and pairs.height - pairs["label"].n_unique() >= FEWEST_REPEATING * later
+
+
+def _panel(rows: pl.DataFrame, values: list[str], columns: Columns) -> Panel:
+    cells = rows.group_by("start", "label").agg(
+        pl.col("group").sort_by("day", "group").drop_nulls().last(),
+        pl.len().alias("rows"),
+        pl.col("day").n_unique().alias("days"),
+        pl.col(values).count().name.prefix("count"),
+        pl.col(values).mean().name.prefix("mean"),
+        pl.col(values).var(ddof=0).name.prefix("variance"),
+    )
+    days = rows.group_by("start").agg(pl.col("day").n_unique()).sort("start")
+    subjects, groups = (cells[key].drop_nulls().unique().sort() for key in ("label", "group"))
+    groups = groups if len(groups) > 1 else groups.clear()
+    shape = (days.height, len(subjects))
+    if shape[0] * shape[1] * len(values) > MOST_CELLS:
+        raise DataError(
+            f"{shape[0]:,} periods of {shape[1]:,} subjects and {len(values):,} measures are more than the "
+            f"{MOST_CELLS:,} figures that can be followed. Choose a coarser label, fewer columns or "
+            "a shorter span."
+        )
+    at = _positions(cells["start"], days["start"]), _positions(cells["label"], subjects)
+
+    def spread_out(prefix: str, blank: float) -> Matrix:
+        cube = np.full((*shape, len(values)), blank)
+        cube[at] = matrix(cells.select(prefix + key for key in values))
+        return cube
+
+    counted, group_of = np.zeros((*shape, 2)), np.full(shape, len(groups))
+    counted[at], group_of[at] = matrix(cells.select("rows", "days")), _positions(cells["group"], groups)
+    for period in range(1, len(group_of)):
+        group_of[period] = np.where(group_of[period] < len(groups), group_of[period], group_of[period - 1])
+    keys = tuple(tuple(subject.split(BETWEEN_KEYS)) for subject in subjects)
+    return Panel(
+        periods=tuple(days["start"]),
+        measures=columns.variables,
+        summed=np.array([name in columns.summed for name in columns.variables]),
+        labelled=bool(columns.label) and len(subjects) > 1,
+        subjects=tuple(" / ".join(filter(None, key)) for key in keys),
+        keys=keys,
+        groups=tuple(groups),
+        group_of=group_of,
+        rows=counted[..., 0],
+        subject_days=counted[..., 1],
+        days=days["day"].to_numpy().astype(np.intp),
+        counts=spread_out("count", 0.0),
+        means=spread_out("mean", np.nan),
+        variances=spread_out("variance", np.nan),
+    )
+
+
+def _positions(keys: pl.Series, known: pl.Series) -> Indices:
+    """One past the end for a key that is not known."""
+    if known.is_empty():
+        return np.zeros(len(keys), np.intp)
+    found = keys.replace_strict(known, range(len(known)), default=len(known), return_dtype=pl.Int64)
+    return found.to_numpy().astype(np.intp)

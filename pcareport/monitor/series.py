@@ -1,0 +1,205 @@
+"""Step 1: the whole business, each group and each subject, as a series for each measure."""
+
+import re
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal
+
+import numpy as np
+
+from pcareport.data.names import fold
+from pcareport.model import frames
+from pcareport.monitor.panel import Panel
+from pcareport.monitor.robust import count, filled, mean, median, only, quantile, ratio, spread
+from pcareport.monitor.thresholds import THRESHOLDS
+from pcareport.stats.arrays import Indices, Mask, Matrix, Vector
+
+Level = Literal["overall", "group", "row"]
+LEVELS: tuple[Level, ...] = ("overall", "group", "row")
+TOTAL = re.compile(
+    r"(grand ?)?total.*|.*\btotal|all( .*)?|overall|national|nationwide|.*[合総]計|計|全[国体社店].?"
+)
+PLAIN_KNEE = 1e6
+
+
+@dataclass(frozen=True, eq=False)
+class Series:
+    """Arrays by period, series and measure. The series are the whole business, the groups, the subjects."""
+
+    panel: Panel
+    measures: tuple[str, ...]
+    sampled: bool
+    """Whether a subject has many rows to a day, so that they are a sample of sorts."""
+    counter: str | None
+    """The measure that counts the rows, where they are transactions."""
+    summed: Mask
+    values: Matrix
+    sampling: Matrix
+    """The variance that comes of which rows happened to fall in the period; 0 if rows are no sample."""
+    mix: Matrix
+    """On the transformed scale: how much of a value comes of subjects coming and going."""
+    weights: Matrix
+    """By period, subject and measure: what a subject's value is multiplied by in the whole business's."""
+    is_total: Mask
+    """By period and subject."""
+    knee: Vector
+    grain: Vector
+    """The least step of a subject's value: 1 for a count, or the typical size of what is mostly 0."""
+    reach: Vector
+    """The most that a change is measured against, lest 99.9% falling to 98% look small."""
+
+    @cached_property
+    def levels(self) -> dict[Level, slice]:
+        first = 1 + len(self.panel.groups)
+        spans: dict[Level, slice] = {"overall": slice(0, 1), "group": slice(1, first)}
+        spans["row"] = slice(first, first + len(self.panel.subjects) * self.panel.labelled)
+        return {level: span for level, span in spans.items() if span.stop > span.start}
+
+    @cached_property
+    def names(self) -> tuple[tuple[Level, str | None], ...]:
+        subjects = {"overall": [None], "group": self.panel.groups, "row": self.panel.subjects}
+        return tuple((level, name) for level in self.levels for name in subjects[level])
+
+    @property
+    def subjects(self) -> Matrix:
+        return self.values[:, 1 + len(self.panel.groups) :]
+
+    def members(self, period: int, series: int) -> Indices:
+        """The series that make up this one: its subjects or, without a label, its groups."""
+        level, first = self.names[series][0], 1 + len(self.panel.groups)
+        if not self.panel.labelled or level == "row":
+            return np.arange(1, first if level == "overall" else 1)
+        return first + np.flatnonzero((self.panel.group_of[period] == series - 1) | (level == "overall"))
+
+    def forward(self, values: Matrix) -> Matrix:
+        """The inverse hyperbolic sine: a logarithm that is straight below the knee, so that 0 passes."""
+        return np.asarray(np.arcsinh(values / self.knee))
+
+    def inverse(self, values: Matrix) -> Matrix:
+        return np.asarray(np.sinh(np.clip(values, -300, 300)) * self.knee)
+
+
+def build_series(panel: Panel) -> Series:
+    """No period's figures depend on a later one's, once the opening periods have passed."""
+    opening = panel.select(slice(THRESHOLDS.opening))
+    sampled = bool(opening.rows.sum() > 1.5 * opening.subject_days.sum())
+    # Hourly readings are many to a day too, but their number repeats.
+    sizes = opening.rows.sum(axis=1) / opening.days
+    transactions = sampled and len(sizes) > 2 and np.mean(sizes == np.median(sizes)) < 0.5
+    measures, summed, counter = panel.measures, panel.summed, None
+    rows, counts, means, variances = panel.rows[..., None], panel.counts, panel.means, panel.variances
+    if transactions:
+        counter = frames.unused_name("rows", measures)
+        measures, summed = (*measures, counter), np.append(summed, True)
+        extra = ((counts, rows), (means, only(1.0, rows > 0)), (variances, 0 * rows))
+        counts, means, variances = (np.concatenate(pair, axis=2) for pair in extra)
+
+    # A total counts a blank as the average of the subject's other rows, or a blank day would be a fall.
+    own = means * np.where(summed, rows, 1)
+    own_sampling = np.where(
+        summed, transactions * rows * (variances + means**2), ratio(variances, counts - 1)
+    )
+    own_sampling = filled(own_sampling) * sampled
+    if transactions:
+        own[(rows == 0) & np.maximum.accumulate(rows > 0) & summed] = 0
+    knee, grain, reach = _scales(own[: THRESHOLDS.opening], summed)
+
+    rank = _total_rank(panel, own[..., np.argmax(summed)]) if summed.any() else _total_rank(panel, None)
+    sizes = np.where(summed, 1.0, counts if sampled else counts > 0)
+    groups = [panel.group_of == group for group in range(len(panel.groups))]
+    parts = []
+    for members in (np.ones(rank.shape, bool), *groups):
+        at = np.flatnonzero(members.any(axis=0))
+        top = np.max(rank[:, at] * members[:, at], axis=1, keepdims=True, initial=0)
+        counted = (members[:, at] & (rank[:, at] == top))[..., None] * sizes[:, at]
+        weights = counted * np.isfinite(own[:, at])
+        weights = filled(ratio(weights, np.where(summed, 1, weights.sum(axis=1, keepdims=True))))
+        value = only((weights * filled(own[:, at])).sum(axis=1), weights.any(axis=1))
+        # A subject without rows lowers a total. One with a blank does not, and neither moves an average.
+        absent = np.where(summed, counted * (rows[:, at] == 0), 0)
+        mix = _mix(own[:, at], weights + absent, knee) * (not sampled)
+        parts.append((value, (weights**2 * own_sampling[:, at]).sum(axis=1), mix, weights))
+    values, sampling, mix = (np.stack([part[index] for part in parts], axis=1) for index in range(3))
+    if panel.labelled:
+        own = only(own, ((rank == 0) | (parts[0][3].max(axis=2) < 1) | _has_company(rank))[..., None])
+        pairs = ((values, own), (sampling, own_sampling), (mix, np.zeros(own.shape)))
+        values, sampling, mix = (np.concatenate(pair, axis=1) for pair in pairs)
+    return Series(
+        panel,
+        measures,
+        sampled,
+        counter,
+        summed,
+        values,
+        sampling,
+        mix,
+        parts[0][3],
+        rank > 0,
+        knee,
+        grain,
+        reach,
+    )
+
+
+def _has_company(rank: Indices) -> Mask:
+    """A subject that alone is the whole business is not a subject as well."""
+    return np.asarray((rank == rank.max(axis=1, keepdims=True)).sum(axis=1, keepdims=True) > 1)
+
+
+def _total_rank(panel: Panel, sizes: Matrix | None) -> Indices:
+    """By period and subject: in how many of the label's columns it is the total of the others.
+
+    A total is named like one and dwarfs the others, or has equalled the sum of the others in most periods.
+    """
+    rank = np.zeros(panel.rows.shape, np.intp)
+    for column in zip(*panel.keys, strict=True):
+        keys, key_of = np.unique(column, return_inverse=True)
+        named = np.array([bool(TOTAL.fullmatch(fold(key))) for key in keys])
+        if sizes is not None:
+            sums = np.array([np.bincount(key_of, period, len(keys)) for period in filled(sizes)])
+            rest = sums.sum(axis=1, keepdims=True) - sums
+            adds_up = (np.abs(sums - rest) < 0.005 * rest) & ((sums > 0).sum(axis=1, keepdims=True) > 2)
+            periods = np.arange(1, len(sums) + 1)[:, None]
+            so_far = sums.cumsum(axis=0)
+            named = named & (so_far == so_far.max(axis=1, keepdims=True)) & (so_far > rest.cumsum(axis=0) / 3)
+            named |= adds_up.cumsum(axis=0) > np.maximum(0.8 * periods, 1)
+        rank += named[..., key_of] * (len(keys) > 1)
+    return rank * (panel.rows > 0)
+
+
+def _mix(values: Matrix, weights: Matrix, knee: Vector) -> Matrix:
+    """Chain linking: each period, what the new weights alone would do to the last known values."""
+    known, mix = values[0], np.zeros((len(values), values.shape[2]))
+    for period in range(1, len(values)):
+        before, now = weights[period - 1], weights[period]
+        if (before != now).any():
+            last = filled(filled(known, values[period]))
+            old, new = (
+                only(np.arcsinh((each * last).sum(axis=0) / knee), each.any(axis=0)) for each in (before, now)
+            )
+            mix[period] = filled(new - old)
+        known = filled(values[period], known)
+    return np.asarray(mix.cumsum(axis=0))
+
+
+def _scales(opening: Matrix, summed: Mask) -> tuple[Vector, Vector, Vector]:
+    """Each measure's knee, grain and reach."""
+    cells = opening.reshape(-1, opening.shape[2])
+    sizes = only(np.abs(cells), cells != 0)
+    typical = filled(median(sizes), 1.0)
+    whole = ((cells == np.rint(cells)) | np.isnan(cells)).all(axis=0)
+    grain = np.where((cells == 0).sum(axis=0) > count(cells) / 4, typical, 1.0 * whole)
+    lowest = np.maximum(filled(quantile(sizes, 0.05), 1.0) / 20, 2 * grain)
+    knees = np.maximum(lowest, np.outer([0, 0.5, PLAIN_KNEE], typical))
+    # Box and Cox's likelihood of the steps. Business figures mostly move in proportion, so logs lead by 3.
+    steps = [np.diff(np.arcsinh(opening / knee), axis=0).reshape(-1, len(knee)) for knee in knees]
+    seen = only(opening[1:].reshape(steps[0].shape), np.isfinite(steps[0]))
+    fits = [
+        -count(seen) * (np.log(np.maximum(spread(step), 1e-300)) + mean(np.log(np.hypot(seen, knee))))
+        for step, knee in zip(steps, knees, strict=True)
+    ]
+    best = np.argmax(filled(np.array(fits)) + np.array([[3], [0], [0]]), axis=0) * ~summed
+    best[(cells < 0).sum(axis=0) > count(cells) / 10] = 2
+    scatter = np.sqrt(mean((cells - mean(cells)) ** 2))
+    reach = np.where(summed | ~(scatter > 0), np.inf, 25 * scatter)
+    return knees[best, np.arange(len(best))], grain, reach

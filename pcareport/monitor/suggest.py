@@ -1,0 +1,126 @@
+"""The options that a table's history calls for, as `init` writes them for the operator to check."""
+
+import re
+from typing import Any
+
+import numpy as np
+import polars as pl
+from msgspec import structs
+
+from pcareport.data.column_names import names_a_code, words_of
+from pcareport.data.table import Table
+from pcareport.monitor.columns import Columns, choose_columns, read_rows, texts
+from pcareport.monitor.history import period_of, read_days
+from pcareport.options import CompareOptions
+
+MOST_SUBJECTS = 500
+CODE = re.compile(r". (no|nr|id|code|key)$|(invoice|order|receipt|ticket) (num|number)$|番号$")
+MONEY = re.compile(r"\b(revenue|sales|turnover|takings|gmv)\b|売上|売り上げ|収益")
+AMOUNT = re.compile(
+    r"\b(total|count|cnt|number|quantity|qty|volume|amount|units|profit|costs?|spend|hours|orders)\b"
+    r"|(数|量|額|高|益|費|料)$"
+)
+LEVEL = re.compile(
+    r"%|\b(average|avg|mean|median|max|min|price|rate|ratio|share|percent|pct|index|score|rating|rank|per|age"
+    r"|margin|temp\w*|humidity|speed|delay|wait|time|duration|minutes|seconds|level)\b"
+    r"|率|平均|単価|価格|指数|割合|度|温|点|時間|年齢"
+)
+
+
+def suggest(table: Table, options: CompareOptions) -> dict[str, Any]:
+    """period, label, group, exclude, sum and main. `options` must name the date."""
+    assert options.date
+    days = read_days(table, options.date, options)
+    columns = choose_columns([table], [days], options.date, options)
+    if not columns.label and (subject := _subject(table, days, columns)):
+        columns = choose_columns([table], [days], options.date, structs.replace(options, label=(subject,)))
+    rows = read_rows(table, days, columns)[0].drop_nulls("day")
+    cells = {
+        name: rows.select("day", "label", value=str(at)).drop_nulls("value")
+        for at, name in enumerate(columns.variables)
+    }
+    unfit = [
+        name
+        for name, one in cells.items()
+        if one.height and (_is_code(name, one) or _follows_calendar(one) or _accumulates(one, rows))
+    ]
+    measures = [name for name in cells if name not in unfit] or list(cells)
+    percent = {table.names[at] for at in table.percent}
+    totals = [name for name in measures if name not in percent and _adds_up(name, cells[name])]
+    return {
+        "period": period_of(days),
+        "label": columns.label,
+        "group": columns.group or "",
+        "exclude": [name for name in cells if name not in measures],
+        "sum": totals,
+        "main": max(
+            totals,
+            key=lambda name: (bool(MONEY.search(words_of(name))), cells[name]["value"].sum()),
+            default="",
+        ),
+    }
+
+
+def _subject(table: Table, days: pl.Series, columns: Columns) -> str | None:
+    """Where a day has many rows of each, as with orders: the column of names with most values that recur."""
+    counts = {}
+    for name in (
+        name for name, why in columns.excluded.items() if why in ("text", "group") and not names_a_code(name)
+    ):
+        pairs = pl.DataFrame({"day": days, "key": texts(table, name)}).drop_nulls().unique()
+        distinct = pairs["key"].n_unique()
+        if pairs.height > 1.5 * pairs["day"].n_unique() and 1 < distinct <= min(
+            MOST_SUBJECTS, pairs.height / 3
+        ):
+            counts[name] = distinct
+    return max(counts, key=counts.__getitem__, default=None)
+
+
+def _is_code(name: str, cells: pl.DataFrame) -> bool:
+    """An invoice's number repeats over its lines, so only its name gives it away."""
+    return bool(CODE.search(words_of(name)) and (cells["value"] == cells["value"].round()).all())
+
+
+def _follows_calendar(cells: pl.DataFrame) -> bool:
+    """A small whole number that a part of the date settles, or a 0/1 flag of the day."""
+    value, days = cells["value"], cells["day"].n_unique()
+    if (
+        (value != value.round()).any()
+        or not 1 < value.n_unique() <= 53
+        or cells.n_unique(["day", "value"]) > days
+    ):
+        return False
+    if value.is_in([0.0, 1.0]).all():
+        return True
+    daily, day = cells.unique("day"), pl.col("day").dt
+    return any(
+        daily.select(part, "value").n_unique() == (distinct := daily.select(part).n_unique())
+        and 2 * distinct <= days
+        for part in (day.year(), day.month(), day.week(), day.day(), day.weekday())
+    )
+
+
+def _accumulates(cells: pl.DataFrame, rows: pl.DataFrame) -> bool:
+    """A counter, or the running total of another column."""
+    if cells.height != rows.height or rows.height < 10:
+        return False
+    ordered = rows.with_columns(value=cells["value"]).sort("day", maintain_order=True)
+    steps = ordered.with_columns(pl.col("value").diff().over("label")).drop_nulls("value")
+    step, others = steps["value"].to_numpy(), steps.drop("day", "label", "group", "value").to_numpy()
+    return bool(
+        step.size
+        and step.any()
+        and ((step == 1).all() or (np.isclose(others.T, step).mean(axis=1) > 0.9).any())
+    )
+
+
+def _adds_up(name: str, cells: pl.DataFrame) -> bool:
+    """By its name or else, if it is never negative, by being a count or by growing with a subject's size."""
+    words, value = f"{words_of(name)}{' %' * ('%' in name)}", cells["value"]
+    if LEVEL.search(words) or not cells.height:
+        return False
+    if MONEY.search(words) or AMOUNT.search(words):
+        return True
+    sizes = cells.group_by("label").agg(pl.col("value").mean())["value"].to_numpy()
+    counted = (value == value.round()).all() and value.n_unique() > 10
+    return bool((value >= 0).all() and (counted or np.quantile(sizes, 0.9) > 4 * np.quantile(sizes, 0.1)))

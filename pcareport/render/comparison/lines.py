@@ -1,0 +1,63 @@
+"""The rows of page one's tables, as text."""
+
+from dataclasses import dataclass
+
+from pcareport.findings.comparison import most_moved
+from pcareport.findings.comparison_changes import figure, measure, mover_name, signed_gap
+from pcareport.monitor import Comparison
+from pcareport.notes import Note
+from pcareport.text import digits
+from pcareport.text.translator import Translator
+
+
+@dataclass(frozen=True)
+class Line:
+    name: str
+    variable: str
+    cells: list[str]
+    """Now, expected and their difference; for a measure also the period before and last year."""
+    changed: bool
+
+
+@dataclass(frozen=True)
+class Lines:
+    comparison: Comparison
+    translate: Translator
+
+    def measures(self, most: int) -> list[Line]:
+        keys = ("value", "usual", "previous", "last_year")
+        return [
+            self._line(
+                measure(self.comparison, row["variable"]),
+                row["variable"],
+                [row[key] for key in keys],
+                row["changed"],
+            )
+            for row in most_moved(self.comparison, most).to_dicts()
+        ]
+
+    def movers(self, most: int) -> list[Line]:
+        comparison = self.comparison
+        listed = {(change.kind, change.subject) for change in comparison.details}
+        return [
+            self._line(
+                mover_name(comparison, one),
+                one.variable,
+                [one.value, one.usual],
+                (one.kind, one.subject) in listed,
+            )
+            for one in comparison.movers[:most]
+        ]
+
+    def _line(self, name: Note, variable: str, values: list[float | None], changed: bool) -> Line:
+        value, usual, *others = values
+        cells = [
+            digits.ABSENT if one is None else self.translate(figure(self.comparison, variable, one))
+            for one in (value, usual, *others)
+        ]
+        move = (
+            digits.ABSENT
+            if value is None or usual is None
+            else self.translate(signed_gap(self.comparison, variable, value, usual))
+        )
+        return Line(self.translate(name), variable, [*cells[:2], move, *cells[2:]], changed)

@@ -1,0 +1,107 @@
+import datetime as dt
+
+import numpy as np
+import polars as pl
+import pytest
+
+from pcareport import Report, replay
+
+FIRST, LAST = dt.date(2026, 1, 5), dt.date(2026, 5, 18)
+IN_LAST = pl.col("day") >= LAST
+
+
+@pytest.fixture(scope="module")
+def orders():
+    """Twenty weeks of order lines: one large country, and small ones that come and go."""
+    rng = np.random.default_rng(0)
+    countries = rng.choice(["UK", "France", *"ABCDEF"], 8000, p=[0.9, 0.085] + [0.0025] * 6)
+    days = np.datetime64(FIRST) + rng.integers(140, size=8000)
+    return pl.DataFrame({"day": days, "country": countries, "revenue": rng.lognormal(3, 0.5, 8000)})
+
+
+def last(table, **options):
+    return next(replay(table, start=LAST, **{"label": "country", "group": "", "sum": "revenue"} | options))
+
+
+@pytest.mark.parametrize("label", ["country", ""])
+def test_lost_orders_show_in_the_total_and_in_the_count(orders, label):
+    kept = orders.filter(~IN_LAST | (pl.row_index() % 5 == 0))
+    comparison = last(kept, label=label)
+    week = kept.filter(IN_LAST)
+    assert comparison.summary["value"].to_list() == pytest.approx([week["revenue"].sum(), week.height])
+    assert [one.variable for one in comparison.details[0].drivers] == ["revenue", "rows"]
+    assert Report(comparison).verdict.startswith("The data may be incomplete. revenue down ")
+
+
+def test_small_subjects_that_come_and_go_raise_no_doubt(orders):
+    assert not any(one.doubts for one in replay(orders, label="country", sum="revenue"))
+    assert last(orders.filter(~IN_LAST | (pl.col("country") != "France"))).doubts[0].names == ("France",)
+
+
+def test_one_large_order_line_is_no_headline(orders):
+    line = pl.DataFrame({"day": [LAST], "country": ["A"], "revenue": [900.0]})
+    assert last(pl.concat([orders, line])).changes.is_empty()
+
+
+@pytest.mark.parametrize("name", ["TotalUS", "全国", "Acme"])
+def test_a_subject_that_is_the_total_is_not_counted_twice(chain, name):
+    shops = chain()
+    stores = shops.frame().select("week", "store", "sales")
+    total = stores.group_by("week").agg(store=pl.lit(name), sales=pl.col("sales").sum())
+    *_, comparison = replay(pl.concat([stores, total]), label="store", sum="sales")
+    assert comparison.summary["value"][0] == pytest.approx(shops.values[-1, :, 0].sum())
+    assert name not in [one.subject for one in comparison.movers]
+    assert "nothing is counted twice" in Report(comparison).to_text()
+
+
+def test_a_small_store_is_no_total_whatever_its_name(chain):
+    shops = chain()
+    *_, comparison = replay(
+        shops.frame().with_columns(pl.col("store").replace("s3", "Total Wine")), sum="sales"
+    )
+    assert comparison.summary["value"][0] == pytest.approx(shops.values[-1, :, 0].sum())
+
+
+def test_a_label_may_take_several_columns(chain):
+    shops = chain()
+    shops.values[-1, 5, 0] /= 2
+    table = shops.frame().with_columns(store=pl.format("n{}", pl.col("store").str.slice(1).cast(int) // 4))
+    for label in (["store", "region"], None):
+        assert shops.compare(table, label=label).changes["subject"].to_list() == ["n1 / r1"]
+
+
+def test_the_main_measure_leads_and_the_subject_behind_it_is_named(chain):
+    shops = chain()
+    shops.values[:, 5] *= 10
+    shops.values[-1, 5, 0] /= 2
+    shops.values[-1, :, 4] *= 1.6
+    verdict = Report(shops.compare(sum="sales")).verdict
+    assert verdict.startswith("sales down") and "s5" in verdict
+    assert Report(shops.compare(sum="sales", main="stock")).verdict.startswith("stock up")
+
+
+def test_a_measure_that_breaks_from_the_others_is_found_though_it_is_small():
+    rng = np.random.default_rng(0)
+    visits = 1000 * np.exp(0.1 * rng.standard_normal(50))
+    sales = 5 * visits * np.exp(0.01 * rng.standard_normal(50))
+    visits[-1], sales[-1] = 1300, 5 * 1000
+    weeks = [FIRST + dt.timedelta(weeks=at) for at in range(50)]
+    table = pl.DataFrame({"week": weeks, "visits": visits, "sales": sales})
+    assert next(replay(table.drop("visits"), start=weeks[-1])).changes.is_empty()
+    assert next(replay(table, start=weeks[-1])).changes["variable"].to_list() == ["sales"]
+
+
+def test_a_sure_change_that_is_too_small_to_matter_is_not_news():
+    weeks = [FIRST + dt.timedelta(weeks=at) for at in range(20)]
+    for flights, changes in ((1010.0, 0), (900.0, 1)):
+        table = pl.DataFrame({"week": weeks, "flights": [1000.0] * 19 + [flights]})
+        assert next(replay(table, start=LAST, sum="flights")).changes.height == changes
+
+
+def test_a_big_move_within_the_usual_range_is_called_that():
+    weeks = [FIRST + dt.timedelta(weeks=at) for at in range(20)]
+    sales = [*1000 * np.exp(0.3 * np.random.default_rng(3).standard_normal(19)), 1500]
+    verdict = Report(next(replay(pl.DataFrame({"week": weeks, "sales": sales}), start=LAST))).verdict
+    assert verdict.startswith("sales came to 1,500") and verdict.endswith(
+        "a big move, but within the usual range."
+    )
