@@ -148,7 +148,7 @@ class Detector:
         series, value = self.series, self.series.values[now]
         # The secant of the transform turns an error in the measure's unit into one on its scale.
         slope = ratio(np.abs(series.forward(value) - series.forward(usual)), np.abs(value - usual))
-        slope = filled(slope, 1 / np.hypot(usual, series.knee))
+        slope = np.where(slope > 0, slope, 1 / np.hypot(usual, series.knee))
         members = np.ones(misses.shape)
         for at in range(1 + len(series.panel.groups)):
             members[at] = np.maximum(count(value[series.members(now, at)]), 1)

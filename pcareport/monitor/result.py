@@ -25,7 +25,7 @@ from pcareport.options import CompareOptions
 if TYPE_CHECKING:
     from pcareport.analysis import Analysis
 
-_OWN_OPTIONS = ("method", "rule", "min_eigenvalue", "min_cumulative", "rotate", "seed")
+_OWN_OPTIONS = ("method", "rule", "min_eigenvalue", "min_cumulative", "rotate", "seed", "segments")
 _TEXT, _NUMBER = pl.String(), pl.Float64()
 _SCHEMA = {
     **dict.fromkeys(("kind", "subject", "variable"), _TEXT),
@@ -206,6 +206,8 @@ class Comparison:
             options[role] = frames.unused_name(name, frame.columns) if name and texts.count() else ""
             if options[role]:
                 frame.insert_column(0, texts.alias(options[role]))
+        options["log"] = [name for name in self.options.log if name in names]
+        options["transform"] = "log" if self.options.transform == "log" else "none"
         complete = int(np.isfinite(rows.values).all(axis=1).sum())
         options["missing"] = (
             "impute" if complete < max(frame.height / 2, FEWEST_ROWS) else self.options.missing

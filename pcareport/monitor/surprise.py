@@ -62,7 +62,7 @@ class Surprises:
 
         leftover = _leftover(z, correlation)
         variance, second = _moderated(own[1], known[1], np.full(z.shape, np.nan))
-        leftover_z = only(leftover / np.sqrt(np.maximum(variance, 1)), second >= 2 * FEWEST_MISSES)
+        leftover_z = only(leftover / np.sqrt(np.maximum(variance, 0.5)), second >= 2 * FEWEST_MISSES)
         leftover_z /= _restlessness(leftover_z)
         # When one measure breaks away, all look odd beside it. Only the oddest is blamed.
         odd = np.where(z * np.sign(leftover_z) > THRESHOLDS.visible, np.abs(leftover_z), 0)

@@ -15,7 +15,7 @@ class Thresholds:
     """Standard deviations beyond which a value is winsorized, and a seasonal bump is marked."""
     trim: float = 1.75
     """Standard deviations, by the median, at which earlier misses are winsorized to give their spread."""
-    visible: float = 1.5
+    visible: float = 1.0
     """Standard deviations that a measure must be off by itself, to be blamed in the light of others."""
     tails: tuple[float, ...] = (8, 12, 20, 40)
     """The degrees of freedom of Student's t, among which the earlier misses choose."""

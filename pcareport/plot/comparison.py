@@ -11,7 +11,7 @@ from pcareport.findings.comparison import Findings
 from pcareport.findings.comparison_changes import measure
 from pcareport.monitor import Comparison
 from pcareport.monitor.period import Trend
-from pcareport.plot.analysis import MOST_COLOURED_GROUPS, axis_title, plane
+from pcareport.plot.base import MOST_COLOURED_GROUPS, axis_title, plane
 from pcareport.plot.canvas import (
     BLUE,
     DASHED,
