@@ -1,4 +1,4 @@
-"""Every feature, through the API and the command line, at two sizes."""
+"""Every feature, through the API and the command line, at the usual size and at larger ones."""
 
 import datetime as dt
 import shutil
@@ -12,9 +12,9 @@ import pcareport
 COLUMNS = 20
 
 
-def described(rows):
+def described(rows, columns=COLUMNS):
     index = pl.int_range(pl.len())
-    return table(rows, COLUMNS, seed=rows, decimals=3).with_columns(
+    return table(rows, columns, seed=rows, decimals=3).with_columns(
         name=pl.format("店舗{}", index), kind=pl.format("kind {}", index % 5)
     )
 
@@ -28,18 +28,38 @@ def write_messy(frame, path):
     )
 
 
-def write_blanks(frame, path):
-    blank = np.random.default_rng(0).random((COLUMNS, frame.height)) < 0.02
-    frame.with_columns(
-        pl.when(~pl.Series(mask)).then(pl.nth(j)) for j, mask in enumerate(blank)
-    ).write_parquet(path)
+def with_blanks(frame):
+    """In 2% of the cells."""
+    numbers = frame.select(pl.selectors.float())
+    blank = np.random.default_rng(0).random(numbers.shape[::-1]) < 0.02
+    return frame.with_columns(pl.when(~pl.Series(mask)).then(pl.nth(j)) for j, mask in enumerate(blank))
+
+
+def skewed(frame):
+    numbers = pl.selectors.float()
+    return frame.with_columns(((numbers - numbers.mean()) / numbers.std() * 1.5).exp())
+
+
+def dated(frame):
+    """Random walks, an hour apart."""
+    numbers = pl.selectors.float()
+    hours = dt.datetime(2015, 1, 1) + pl.duration(hours=pl.int_range(pl.len()))
+    return frame.select((numbers - numbers.mean()).cum_sum(), time=hours)
+
+
+def with_categories(frame):
+    """A quarter of the columns become four levels each."""
+    some = pl.nth(range(frame.width // 4))
+    return frame.with_columns(
+        ("level " + (some.rank("ordinal") * 4 // (pl.len() + 1)).cast(pl.String)).name.keep()
+    )
 
 
 WRITERS = {
     "csv": pl.DataFrame.write_csv,
     "messy.csv": write_messy,
     "parquet": pl.DataFrame.write_parquet,
-    "blanks.parquet": write_blanks,
+    "blanks.parquet": lambda frame, path: with_blanks(frame).write_parquet(path),
     "arrow": pl.DataFrame.write_ipc,
     "jsonl": pl.DataFrame.write_ndjson,
     "xlsx": pl.DataFrame.write_excel,
@@ -56,14 +76,29 @@ REPORTS = [
     ("Imputing 2% of cells, to JSON", "blanks.parquet", "json", {"missing": "impute"}, 1_000_000),
     ("HTML, with varimax", "parquet", "html", {"rotate": "varimax"}, 1_000_000),
     ("PDF", "parquet", "pdf", {}, 1_000_000),
+    ("PDF with PlutoPrint", "parquet", "pdf", {"pdf_engine": "plutoprint"}, 1_000_000),
     ("PDF in Japanese", "parquet", "pdf", {"lang": "ja"}, 1_000_000),
     ("Email", "parquet", "eml", {}, 1_000_000),
     ("Workbook", "parquet", "xlsx", {}, 100_000),
 ]
+# Title, what is done to the table first, and options.
+OPTIONS = [
+    ("No option", None, {}),
+    ("`--missing auto`, 2% of cells blank", with_blanks, {"missing": "auto"}),
+    ("`--transform auto`, skewed columns", skewed, {"transform": "auto"}),
+    ("`--transform change`", dated, {"transform": "change"}),
+    ("`--categories analyse`, a quarter of the columns", with_categories, {"categories": "analyse"}),
+    ("`--segments auto`", None, {"segments": "auto"}),
+    ("`--rotate promax`", None, {"rotate": "promax"}),
+    ("`--figures`", None, {"figures": True}),
+]
+# The usual size, ten times its rows, ten times its columns, and a large table.
+SHAPES = [(500, 20), (5000, 20), (500, 200), (100_000, 20)]
+TITLES = ("Work", "Sizes", "API", "Command", "Command's peak memory")
 
 
-def run(folder):
-    heading("Work", "Sizes", "API", "Command", "Command's peak memory")
+def formats(folder):
+    heading(*TITLES)
 
     def source(kind, rows):
         if not (path := folder / f"{rows}.{kind}").exists():
@@ -74,8 +109,7 @@ def run(folder):
         sizes = (200, large // 10, large)
         measure(
             title,
-            "rows",
-            sizes,
+            counted(sizes, "rows"),
             [reporting(source(kind, rows), folder / f"out.{suffix}", options) for rows in sizes],
         )
 
@@ -83,42 +117,66 @@ def run(folder):
     pcareport.fit(source("parquet", 200)).save(model)
     measure(
         "Scoring",
-        "rows",
-        sizes,
+        counted(sizes, "rows"),
         [scoring(model, source("parquet", rows), folder / "s.parquet") for rows in sizes],
     )
+
+
+def options(folder):
+    shapes = " / ".join(f"{rows:,} × {columns}" for rows, columns in SHAPES)
+    heading("To HTML, with", f"API, for {shapes}", *TITLES[3:])
+    for title, prepare, given in OPTIONS:
+        paths = [folder / f"{rows}x{columns}.parquet" for rows, columns in SHAPES]
+        for shape, path in zip(SHAPES, paths, strict=True):
+            (prepare(described(*shape)) if prepare else described(*shape)).write_parquet(path)
+        measure(title, None, [reporting(path, folder / "out.html", given) for path in paths])
+
+
+def periods(folder):
+    heading(*TITLES)
     sizes = (50, 500, 5000)
-    measure("`compare`, 13 weeks, to PDF", "labels", sizes, [comparing(folder, labels) for labels in sizes])
-    measure(
-        "Weekly run, three years of history", "labels", sizes, [weekly(folder, labels) for labels in sizes]
-    )
+    for title, contenders in {
+        "`compare`, 13 weeks, to PDF": comparing,
+        "Weekly run, three years of history": weekly,
+        "`replay` of the last 52 weeks of those": replaying,
+    }.items():
+        measure(title, counted(sizes, "labels"), [contenders(folder, labels) for labels in sizes])
 
 
-def measure(title, unit, sizes, pairs):
-    results = [
-        race({way: run for way, run in zip(("api", "command"), pair, strict=True) if run}, 3, patience=8)
-        for pair in pairs
+def counted(sizes, unit):
+    return " / ".join(f"{size:,}" for size in sizes) + f" {unit}"
+
+
+def measure(title, sizes, pairs):
+    """Each pair is the API's contender, if there is one, and the command's."""
+    ways = ("api", "command")
+    if pairs[0][0]:
+        pairs[0][0]()  # its imports
+    timed = [
+        race({way: run for way, run in zip(ways, pair, strict=True) if run}, 3, patience=2) for pair in pairs
     ]
     times = [
-        " / ".join(f"{seconds[way]:.2f}" for seconds, _, _ in results) + " s" if way in results[0][0] else ""
-        for way in ("api", "command")
+        " / ".join(f"{one[way].seconds:.2f}" for one in timed) + " s" if way in timed[0] else ""
+        for way in ways
     ]
-    row(
-        title,
-        " / ".join(f"{size:,}" for size in sizes) + f" {unit}",
-        *times,
-        f"{results[-1][1]['command']:,.0f} MB",
-    )
+    peak = max(one["command"].megabytes for one in timed)
+    row(title, *filter(None, [sizes]), *times, f"{peak:,.0f} MB")
 
 
 def reporting(data, output, options):
-    def api():
-        analysis = pcareport.analyze(data, **{key: value for key, value in options.items() if key != "lang"})
-        pcareport.Report(analysis, lang=options.get("lang", "en")).write(output)
+    figures = output.with_name("figures") if "figures" in options else None
+    looks = {key: value for key, value in options.items() if key in ("lang", "pdf_engine")}
+    analysed = {key: value for key, value in options.items() if key not in (*looks, "figures")}
 
-    return call(api), process(
-        PCAREPORT, "report", data, "-o", output, *(f"--{k}={v}" for k, v in options.items())
-    )
+    def api():
+        report = pcareport.Report(pcareport.analyze(data, **analysed), **looks)
+        report.write(output)
+        if figures:
+            report.write_figures(figures)
+
+    typed = analysed | looks | ({"figures": figures} if figures else {})
+    flags = [f"--{key.replace('_', '-')}={value}" for key, value in typed.items()]
+    return call(api), process(PCAREPORT, "report", data, "-o", output, *flags)
 
 
 def scoring(model, data, output):
@@ -147,12 +205,27 @@ def comparing(folder, labels):
     )
 
 
-def weekly(folder, labels):
+def write_job(folder, labels):
     history(labels, 156).write_csv(folder / f"history{labels}.csv")
     job = folder / f"job{labels}.toml"
     job.write_text(
         f'data = "history{labels}.csv"\ndate = "week"\nlabel = "store"\ngroup = "region"\noutput = "weeks"'
     )
+    return job
+
+
+def replaying(folder, labels):
+    job, start = write_job(folder, labels), dt.date(2024, 1, 1) + dt.timedelta(weeks=104)
+
+    def api():
+        weeks = pcareport.replay(folder / f"history{labels}.csv", start=start, label="store", group="region")
+        assert len([pcareport.Report(week).verdict for week in weeks]) == 52
+
+    return call(api), process(PCAREPORT, "replay", job, "--from", start)
+
+
+def weekly(folder, labels):
+    job = write_job(folder, labels)
 
     def command():
         shutil.rmtree(folder / "weeks", ignore_errors=True)

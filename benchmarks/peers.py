@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 import prince
-from harness import PCAREPORT, call, heading, process, race, row, table
+from harness import PCAREPORT, call, heading, process, race, row, shown, table
 from sklearn.decomposition import PCA
 from sklearn.preprocessing import StandardScaler
 
@@ -26,14 +26,14 @@ WHOLE_PROCESS = {
 def run(folder):
     heading("Work", "pcareport", "Usual choice", "Ratio", "prince", "Also")
     cold_report(folder)
-    for shape in ((1_000_000, 50), (100_000, 500), (200, 20_000)):
+    for shape in ((1_200_000, 40), (80_000, 500), (200, 20_000)):
         in_memory(*shape)
     table(5_000_000, 30).write_parquet(folder / "tall.parquet")
     whole_process("Parquet of 5M × 30", folder / "tall.parquet", "pandas.read_parquet")
-    table(1_000_000, 30, decimals=4).write_csv(folder / "tall.csv")
-    whole_process("CSV of 1M × 30", folder / "tall.csv", "pandas.read_csv")
-    seconds, _, _ = race({"help": process(PCAREPORT, "--help")}, 5)
-    row("`pcareport --help`", f"{seconds['help']:.2f} s", "", "", "", "")
+    table(1_500_000, 32, decimals=4).write_csv(folder / "tall.csv")
+    whole_process("CSV of 1.5M × 32", folder / "tall.csv", "pandas.read_csv")
+    timed = race({"help": process(PCAREPORT, "--help")}, 5)
+    row("`pcareport --help`", shown(timed["help"].seconds), "", "", "", "")
 
 
 def cold_report(folder):
@@ -41,16 +41,23 @@ def cold_report(folder):
     table(45, 9, decimals=2).insert_column(
         0, pl.Series("store", [f"Store {i}" for i in range(45)])
     ).write_csv(data)
-    ours = process(PCAREPORT, "report", data, "-o", folder / "ours.pdf")
+    ours = {
+        engine: process(PCAREPORT, "report", data, "-o", folder / "ours.pdf", "--pdf-engine", engine)
+        for engine in ("weasyprint", "plutoprint")
+    }
     usual = process(sys.executable, Path(__file__).with_name("usual_report.py"), data, folder / "usual.pdf")
-    seconds, _, printed = race({"pcareport": ours, "usual": usual}, 7)
+    timed = race(ours | {"usual": usual}, 5)
     first = (
         PCA()
         .fit(StandardScaler().fit_transform(pl.read_csv(data).drop("store")))
         .explained_variance_ratio_[0]
     )
-    assert f"{first:.1%}" in printed["pcareport"]
-    report("Cold command, 45 × 9 CSV to the full PDF", seconds, "usual", "")
+    for engine, title in zip(
+        ours, ("Cold command, 45 × 9 CSV to the full PDF", "The same with PlutoPrint"), strict=True
+    ):
+        assert f"{first:.1%}" in timed[engine].result
+        also = f"{timed['usual'].cpu / timed[engine].cpu:.1f}× in CPU time"
+        report(title, {"pcareport": timed[engine], "usual": timed["usual"]}, "usual", also)
 
 
 def in_memory(rows, columns):
@@ -71,10 +78,10 @@ def in_memory(rows, columns):
         ),
         "bare": call(lambda: array.T @ array if rows > columns else array @ array.T),
     }
-    seconds, _, shares = race(contenders, 5)
-    agree({name: found for name, found in shares.items() if name != "bare"})
-    bare = f"{seconds['pcareport'] / seconds['bare']:.1f}× the bare matrix product"
-    report(f"`fit`, frame of {rows:,} × {columns:,}", seconds, "scikit-learn", bare)
+    timed = race(contenders, 7, once=["prince"])
+    agree({name: timing.result for name, timing in timed.items()})
+    bare = f"{timed['pcareport'].seconds / timed['bare'].seconds:.1f}× the bare matrix product"
+    report(f"`fit`, frame of {rows:,} × {columns:,}", timed, "scikit-learn", bare)
 
 
 def whole_process(title, path, read):
@@ -84,10 +91,10 @@ def whole_process(title, path, read):
         )
         for name, code in WHOLE_PROCESS.items()
     }
-    seconds, peaks, printed = race(contenders, 3)
-    agree({name: json.loads(text) for name, text in printed.items()})
-    memory = f"{peaks['pcareport']:,.0f} MB against {peaks['scikit-learn']:,.0f} MB"
-    report(f"`fit`, {title}, whole process", seconds, "scikit-learn", memory)
+    timed = race(contenders, 5, once=["prince"])
+    agree({name: json.loads(timing.result) for name, timing in timed.items()})
+    memory = f"{timed['pcareport'].megabytes:,.0f} MB against {timed['scikit-learn'].megabytes:,.0f} MB"
+    report(f"`fit`, {title}, whole process", timed, "scikit-learn", memory)
 
 
 def agree(shares):
@@ -97,14 +104,7 @@ def agree(shares):
     np.testing.assert_allclose(ours[:PRINCE_COMPONENTS], shares["prince"], rtol=1e-3)
 
 
-def report(title, seconds, peer, also):
-    ours = seconds["pcareport"]
-    by_prince = f"{seconds['prince']:.2f} s" if "prince" in seconds else ""
-    row(
-        title,
-        f"{ours:.3f} s" if ours < 1 else f"{ours:.2f} s",
-        f"{seconds[peer]:.2f} s",
-        f"{seconds[peer] / ours:.1f}×",
-        by_prince,
-        also,
-    )
+def report(title, timed, peer, also):
+    ours, theirs = timed["pcareport"].seconds, timed[peer].seconds
+    by_prince = shown(timed["prince"].seconds) if "prince" in timed else ""
+    row(title, shown(ours), shown(theirs), f"{theirs / ours:.1f}×", by_prince, also)

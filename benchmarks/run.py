@@ -1,6 +1,6 @@
 """Print the tables of docs/performance.md.
 
-    python benchmarks/run.py [peers] [features] [huge]
+    python benchmarks/run.py [peers] [corners] [features] [options] [weekly] [huge]
 
 `huge` needs 12 GB in the temporary folder, and runs only when it is named.
 """
@@ -8,13 +8,15 @@
 import json
 import sys
 import tempfile
+import time
 from pathlib import Path
 
+import corners
 import features
 import numpy as np
 import peers
 import polars as pl
-from harness import PCAREPORT, heading, machine, process, race, row, table
+from harness import PCAREPORT, heading, machine, process, row, shown, table
 
 
 def huge(folder):
@@ -27,14 +29,28 @@ def huge(folder):
         "The same with `--scores`": ["report", data, *outputs, "--scores", folder / "s.parquet"],
         "`score` on the same rows": ["score", model, data, "-o", folder / "s.parquet"],
     }.items():
-        seconds, peaks, _ = race({"run": process(PCAREPORT, *words)}, 1)
-        row(title, f"{seconds['run']:.0f} s", f"{peaks['run']:,.0f} MB")
+        timing = process(PCAREPORT, *words)()
+        row(title, shown(timing.seconds), f"{timing.megabytes:,.0f} MB")
     found = json.loads((folder / "r.json").read_text("utf-8"))["eigenvalues"]
     np.testing.assert_allclose(found, np.linalg.eigvalsh(np.corrcoef(part.to_numpy().T))[::-1], rtol=1e-9)
 
 
+PARTS = {
+    "peers": peers.run,
+    "corners": corners.run,
+    "features": features.formats,
+    "options": features.options,
+    "weekly": features.periods,
+    "huge": huge,
+}
+
 if __name__ == "__main__":
+    names = " ".join(sys.argv[1:]).replace(",", " ").split() or [name for name in PARTS if name != "huge"]
+    if unknown := set(names) - PARTS.keys():
+        sys.exit(f"There is no part {', '.join(sorted(unknown))}. Choose from {', '.join(PARTS)}.")
     print(machine())
-    for name in sys.argv[1:] or ["peers", "features"]:
+    for name in names:
+        start = time.perf_counter()
         with tempfile.TemporaryDirectory() as folder:
-            {"peers": peers.run, "features": features.run, "huge": huge}[name](Path(folder))
+            PARTS[name](Path(folder))
+        print(f"({name} took {time.perf_counter() - start:.0f} s)", file=sys.stderr)

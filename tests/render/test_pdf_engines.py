@@ -1,7 +1,9 @@
 import platform
 import sys
+import tomllib
 
 import pytest
+from packaging.requirements import Requirement
 
 import pcareport
 from pcareport import Report
@@ -82,3 +84,13 @@ def test_with_neither_engine_no_file_is_left_and_a_message_carries_the_page(fail
     assert not list(tmp_path.iterdir())
     with pytest.warns(UserWarning, match="attached as HTML"):
         assert [part.get_filename() for part in report.to_email().iter_attachments()] == ["t.html"]
+
+
+@pytest.mark.parametrize(
+    ("system", "machine", "brought"),
+    [("win32", "AMD64", True), ("win32", "ARM64", False), ("darwin", "x86_64", False), ("linux", "aarch64", False)],
+)
+def test_a_plain_install_brings_plutoprint_only_on_windows_x64(root, system, machine, brought):
+    listed = tomllib.loads((root / "pyproject.toml").read_text("utf-8"))["project"]["dependencies"]
+    (wanted,) = [Requirement(line) for line in listed if line.startswith("plutoprint")]
+    assert wanted.marker.evaluate({"sys_platform": system, "platform_machine": machine}) == brought
