@@ -88,7 +88,12 @@ def test_with_neither_engine_no_file_is_left_and_a_message_carries_the_page(fail
 
 @pytest.mark.parametrize(
     ("system", "machine", "brought"),
-    [("win32", "AMD64", True), ("win32", "ARM64", False), ("darwin", "x86_64", False), ("linux", "aarch64", False)],
+    [
+        ("win32", "AMD64", True),
+        ("win32", "ARM64", False),
+        ("darwin", "x86_64", False),
+        ("linux", "aarch64", False),
+    ],
 )
 def test_a_plain_install_brings_plutoprint_only_on_windows_x64(root, system, machine, brought):
     listed = tomllib.loads((root / "pyproject.toml").read_text("utf-8"))["project"]["dependencies"]
