@@ -33,6 +33,8 @@ from pcareport.stats import adequacy, clusters, distances, retention, stability
 from pcareport.stats.arrays import Indices, Mask, Matrix, Vector, is_constant
 from pcareport.stats.eigen import Decomposition, decompose
 
+EXPORTED_INDEXES = ("rownames", "index", "Unnamed: 0")
+
 
 @keywords(Options)
 def analyze(data: Source, **options: Any) -> "Analysis":
@@ -184,7 +186,9 @@ class Analysis:
 
     @property
     def label_name(self) -> str | None:
-        """The label column's own header, if it has one."""
+        """The label column's own header, unless it has none or just one that an export gave it."""
+        if self.model.label in EXPORTED_INDEXES:
+            return None
         return None if self.fit.roles.label in self.table.unnamed else self.model.label
 
     @property

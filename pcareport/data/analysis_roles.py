@@ -24,6 +24,8 @@ MOST_DESCRIBED = 40
 FEWEST_ITEMS = 5
 SCALE_POINTS = range(3, 12)
 MOST_SURVEY_COLUMNS = 1000
+# Answers average at least this far up their scale. Counts of rare things, such as dishes ordered, do not.
+LEAST_USE = 0.1
 
 
 @dataclass(frozen=True)
@@ -51,6 +53,8 @@ def analysis_roles(table: Table, options: Options) -> AnalysisRoles:
         bool(numbers) and set(roles.variables) <= roles.requested
     )
     if not chosen:
+        roles = _with_sparse(roles)
+    if not chosen and "" not in options.supplementary:
         roles = _with_items(table, roles)
     return _with_categories(table, _with_time(table, roles, options), options, texts, chosen)
 
@@ -60,9 +64,18 @@ def _set_aside(roles: AnalysisRoles, positions: Sequence[int], reason: Reason) -
     return replace(roles, variables=tuple(p for p in roles.variables if p not in excluded), excluded=excluded)
 
 
+def _with_sparse(roles: AnalysisRoles) -> AnalysisRoles:
+    """Where every measurement is mostly empty, it is the rows that lack values, and some of them may not."""
+    sparse = tuple(position for position, why in roles.excluded.items() if why == "mostly_empty")
+    if roles.variables or len(sparse) < 2:
+        return roles
+    excluded = {position: why for position, why in roles.excluded.items() if position not in sparse}
+    return replace(roles, variables=sparse, requested=frozenset(sparse), excluded=excluded)
+
+
 def _with_items(table: Table, roles: AnalysisRoles) -> AnalysisRoles:
     """Where most columns share one rating scale, the others only describe the respondents."""
-    if not FEWEST_ITEMS < len(roles.variables) <= MOST_SURVEY_COLUMNS:
+    if not FEWEST_ITEMS <= len(roles.variables) <= MOST_SURVEY_COLUMNS:
         return roles
     numbers = table.head(roles.variables).numbers
     first = matrix(numbers.head(8))
@@ -82,6 +95,8 @@ def _with_items(table: Table, roles: AnalysisRoles) -> AnalysisRoles:
     run = np.cumsum(~inside | (np.diff(roles.variables, prepend=-1) != 1))
     items = inside & np.isin(run, run[full])
     if items.sum() < max(FEWEST_ITEMS, 2 * len(items) / 3) or 2 * full.sum() < items.sum():
+        return roles
+    if np.nanmean(values[:, items]) < bottom + LEAST_USE * (top - bottom):
         return roles
     others = tuple(
         p for p, item in zip(roles.variables, items, strict=True) if not item and p not in roles.requested

@@ -23,6 +23,7 @@ from pcareport.notes import Note, note
 
 LINKS_ON_PAGE_ONE, LINKS_IN_FULL = 2, 6
 SLIGHT_LOSS = 0.02
+FEW_MEASUREMENTS = 4
 
 
 @dataclass(frozen=True)
@@ -77,6 +78,7 @@ def find(analysis: Analysis) -> Findings:
     highlights = [
         *_once([one for one in warnings if one not in slight], components),
         *([note("segments.none")] if analysis.options.segments and not analysis.segments else []),
+        *_suggestions(analysis),
         *categories.highlights(analysis, links, LINKS_ON_PAGE_ONE),
         *interpretation.outside_link(analysis),
         *_once(slight, components),
@@ -147,6 +149,20 @@ def _once(warnings: list[Caution], components: list[Meaning]) -> list[Note]:
         if caution.particulars.get("component") not in said or len(warnings) == 1:
             first.setdefault(caution.code, caution.sentence)
     return list(first.values())
+
+
+def _suggestions(analysis: Analysis) -> list[Note]:
+    """An option that this kind of table usually calls for."""
+    model, describing = analysis.model, len(analysis.categories)
+    if analysis.fit.roles.rating_scale and model.k > 2 and not model.rotation_method:
+        return [note("suggestion.rotate")]
+    if (
+        not analysis.indicators
+        and model.pca.standardized
+        and describing >= model.pca.width <= FEW_MEASUREMENTS
+    ):
+        return [note("suggestion.categories", variables=model.pca.width, categories=describing)]
+    return []
 
 
 def _tentative(analysis: Analysis, components: list[Meaning]) -> list[Note]:

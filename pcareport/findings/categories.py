@@ -9,12 +9,15 @@ from pcareport.analysis.categories import CategoryEffect
 from pcareport.data.categories import POOLED
 from pcareport.findings.meaning import SIGNIFICANT
 from pcareport.notes import Note, note
+from pcareport.stats.groups import share_of_levels
 
 FEWEST_ROWS = 3
 """Nothing is claimed of a smaller group."""
 # Of a component's variation. Cohen (1988) calls 6% a medium effect.
 TELLING_SHARE = 0.06
 ROWS_FOR_FIFTHS = 200
+# A category that fixes a component's leading variable only says that variable again.
+RESTATES = 0.999
 
 
 @dataclass(frozen=True)
@@ -41,7 +44,10 @@ def links(analysis: Analysis) -> list[Link]:
         # A subject is the rows' own name, and an analysed category is part of the components.
         if len(large) < 2 or (analysis.repeated and category.name == analysis.model.label):
             continue
-        for index in range(k):
+        codes = analysis.scan.sample.codes[:, analysis.categories.index(category)]
+        leaders = np.abs(analysis.components.loadings[:, :k]).argmax(axis=0)
+        restates = share_of_levels(codes, analysis.scan.sample.values[:, leaders]) > RESTATES
+        for index in np.flatnonzero(~restates | category.analysed).tolist():
             if category.shares[index] >= TELLING_SHARE and (
                 category.analysed or category.p_values[index] < level
             ):

@@ -9,7 +9,7 @@ import numpy as np
 from pcareport.analysis import Analysis
 from pcareport.analysis.rows import Rows
 from pcareport.findings import trust
-from pcareport.findings.meaning import quantity, row_name
+from pcareport.findings.meaning import average, quantity, row_name
 from pcareport.model.screen import MOST_DROPPED
 from pcareport.notes import Note, note
 
@@ -132,8 +132,8 @@ def _rows_lost(analysis: Analysis) -> list[Caution]:
         note(
             "caution.against",
             variable=analysis.variables[i],
-            value=quantity(analysis, i, theirs[i]),
-            rest=quantity(analysis, i, mean[i]),
+            value=average(analysis, i, theirs[i]),
+            rest=average(analysis, i, mean[i]),
         )
         for i in differing
     )

@@ -9,7 +9,7 @@ from pcareport.analysis import Analysis
 from pcareport.analysis.groups import Groups
 from pcareport.analysis.profiles import Profile, Trait
 from pcareport.findings.categories import FEWEST_ROWS
-from pcareport.findings.meaning import SIGNIFICANT, quantity, row_name
+from pcareport.findings.meaning import SIGNIFICANT, average, row_name
 from pcareport.notes import Note, note
 
 # By the share of variation, along the directions that separate the groups, that lies between them.
@@ -59,7 +59,7 @@ def describe(analysis: Analysis, profiles: Sequence[Profile]) -> list[ProfileTex
                 "profile.level", column=one.column, level=one.level, share=one.value, overall=one.overall
             )
         at = analysis.variables.index(one.column)
-        value, overall = quantity(analysis, at, one.value), quantity(analysis, at, one.overall)
+        value, overall = average(analysis, at, one.value), average(analysis, at, one.overall)
         return note(
             "profile.high" if one.gap > 0 else "profile.low",
             variable=one.column,

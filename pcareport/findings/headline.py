@@ -64,7 +64,7 @@ def _difference(analysis: Analysis, first: Meaning) -> tuple[Note, bool]:
     if min(loadings.max(), -loadings.min()) < NAMING_SIDE * np.abs(loadings).max():
         leading = leading[loadings[leading] * loadings[leading[0]] > 0]
     shape, high, low = sides(analysis.variables, loadings, leading)
-    more = len(high) > 3
+    many = len(high)
     high, low = _few(high or low, 2 if low else 3), _few(low, 2)
     two_sided = shape == "contrast"
     if analysis.components.rotated:
@@ -75,8 +75,10 @@ def _difference(analysis: Analysis, first: Meaning) -> tuple[Note, bool]:
             low=low,
         ), two_sided
     if analysis.trend:
+        values = {"high": high, "low": low}
+        along = note("headline.over_time" if analysis.time_name else "headline.down_the_rows")
         return note(
-            "headline.opposed_trend" if two_sided else "headline.trend", high=high, low=low
+            "headline.opposed_trend" if two_sided else "headline.trend", along=along, **values
         ), two_sided
     if levels(analysis).intersection(high + low):
         return note("headline.kinds" if two_sided else "headline.kind", high=high, low=low), two_sided
@@ -85,7 +87,7 @@ def _difference(analysis: Analysis, first: Meaning) -> tuple[Note, bool]:
             "headline.opposed_moves" if two_sided else "headline.moves", high=high, low=low
         ), two_sided
     return note(
-        DIFFERENCES["level" if shape == "overall" and not more else shape], high=high, low=low
+        DIFFERENCES["level" if shape == "overall" and many <= 3 else shape], high=high, low=low
     ), two_sided
 
 
@@ -107,14 +109,30 @@ def _ends(analysis: Analysis, links: Sequence[Link], two_sided: bool) -> tuple[N
         and link.share >= (SHARE_FOR_NAMED if named else SHARE_FOR_NUMBERED)
         and not link.category.analysed
     ):
-        groups = {"column": link.category.name, "top": link.top, "bottom": link.bottom}
+        column = link.category.name
+        if column.casefold() in link.top.casefold():
+            return _at_the_ends(
+                two_sided, 1, note("row.named", label=link.top), note("row.named", label=link.bottom)
+            ), ()
+        groups = {"column": column, "top": link.top, "bottom": link.bottom}
         return note("headline.groups_two_ends" if two_sided else "headline.groups_high_and_low", **groups), ()
     if not named and analysis.rows_used > MOST_NUMBERED_ROWS:
         return None, ()
     longest = max(len(str(label)) for end in ends for label in end.labels[:2])
     count = 2 if named and longest <= 16 and analysis.rows_used >= 12 and not analysis.time_name else 1
     top, bottom = (tuple(row_name(analysis, label) for label in end.labels[:count]) for end in ends)
-    sentence = note(
+    positions = tuple(position for end in ends for position in end.positions[:count].tolist())
+    if (
+        analysis.time_name
+        and not analysis.repeated
+        and not two_sided
+        and analysis.time_name == analysis.model.label
+    ):
+        return note("headline.peak_and_trough", top=top, bottom=bottom), positions
+    return _at_the_ends(two_sided, count, top, bottom), positions
+
+
+def _at_the_ends(two_sided: bool, count: int, top: object, bottom: object) -> Note:
+    return note(
         "headline.two_ends" if two_sided else "headline.high_and_low", count=count, top=top, bottom=bottom
     )
-    return sentence, tuple(position for end in ends for position in end.positions[:count].tolist())

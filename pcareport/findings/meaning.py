@@ -20,6 +20,8 @@ CLOSE_LOADING = 0.7
 NAMING_SIDE = 0.6
 SOLE_CONTRIBUTION = 0.85
 OVERALL_SHARE = 0.75
+# Among more variables that all move together, which few lead is an accident.
+MOST_LED = 15
 SIGNIFICANT = 0.05
 
 Shape = Literal["single", "loose", "inverse", "level", "overall", "contrast"]
@@ -85,6 +87,8 @@ def summarize(
             if any(name in levels for name in high + low)
             else note(GISTS[kind], high=high, low=low)
         )
+        if kind == "overall" and len(high) > MOST_LED:
+            gist = note("gist.together", count=len(high), variables=len(variables))
         if leaders and leaders[index]:
             leading = np.array([variables.index(name) for name in leaders[index]])
         elif min(column.max(), -column.min()) < NAMING_SIDE * np.abs(column).max():
@@ -156,9 +160,19 @@ def leading_variables(loadings: Matrix, most: int) -> Indices:
     return np.sort(list(dict.fromkeys(turns))[:most])
 
 
-def quantity(analysis: Analysis, variable: int, value: float) -> Note:
+def average(analysis: Analysis, variable: int, mean: float) -> Note:
+    """Of a column of 0 and 1, a percentage."""
+    sample = analysis.scan.sample
+    if np.isin(sample.values[~sample.filled[:, variable], variable], (0, 1)).all():
+        return note("format.share", value=mean)
+    return quantity(analysis, variable, mean)
+
+
+def quantity(analysis: Analysis, variable: int, value: float, apart_from: float | None = None) -> Note:
     """A value in its original unit, to the places that are worth reading."""
     spread = analysis.scan.units[1][variable]
+    if apart_from is not None and apart_from != value:
+        spread = min(spread, 10 * abs(value - apart_from))
     # A skewed column's spread says nothing about its small values.
     shown = rounded(value, min(spread, abs(value) * 10) if abs(value) > spread * 1e-4 else spread)
     return note(

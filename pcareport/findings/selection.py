@@ -50,7 +50,11 @@ def discussion(model: Model, above_chance: int) -> list[Note]:
     by_size, by_share = chosen.eigenvalue, chosen.cumulative
     notes = [
         note(
-            "rules.correlation" if pca.standardized else "rules.covariance",
+            "rules.categories"
+            if pca.levels
+            else "rules.correlation"
+            if pca.standardized
+            else "rules.covariance",
             **counts,
         )
     ]
@@ -61,7 +65,7 @@ def discussion(model: Model, above_chance: int) -> list[Note]:
         notes.append(
             note("rules.near_share", key=f"PC{by_share - 1}", reached=pca.cumulative[by_share - 2], **counts)
         )
-    if pca.rank < pca.dimensions:
+    if pca.rank < pca.width and not pca.levels:
         by_rows = pca.rank == pca.count - 1
         sizes = {"count": pca.rank, "variables": pca.width, "rows": pca.count}
         notes.append(note("rules.rank_by_rows" if by_rows else "rules.rank_by_columns", **sizes))

@@ -3,7 +3,7 @@
 import numpy as np
 
 from pcareport.analysis import Analysis
-from pcareport.analysis.outliers import UnusualRow
+from pcareport.analysis.outliers import Cause, UnusualRow
 from pcareport.findings.meaning import SIGNIFICANT, quantity, row_name
 from pcareport.model.frames import component_keys
 from pcareport.notes import Note, note
@@ -135,21 +135,21 @@ def unusual(analysis: Analysis) -> Note:
 
 
 def causes(analysis: Analysis, row: UnusualRow) -> tuple[Note, ...]:
-    def own_unit(variable: int, value: float) -> Note:
-        alone = np.where(np.arange(len(analysis.variables)) == variable, value, 0)
-        return quantity(analysis, variable, analysis.original(alone)[variable])
-
-    return tuple(
-        note(
+    def describe(cause: Cause) -> Note:
+        at = cause.variable
+        pair = np.zeros((2, len(analysis.variables)))
+        pair[:, at] = cause.value, cause.expected
+        value, expected = analysis.original(pair)[:, at]
+        if row.kind == "extreme":
+            expected = analysis.scan.units[0][at]
+        return note(
             "unusual.extreme" if row.kind == "extreme" else "unusual.pattern",
-            variable=analysis.variables[cause.variable],
-            value=own_unit(cause.variable, cause.value),
-            expected=quantity(analysis, cause.variable, analysis.scan.units[0][cause.variable])
-            if row.kind == "extreme"
-            else own_unit(cause.variable, cause.expected),
+            variable=analysis.variables[at],
+            value=quantity(analysis, at, value, expected),
+            expected=quantity(analysis, at, expected, value),
         )
-        for cause in row.causes
-    )
+
+    return tuple(map(describe, row.causes))
 
 
 def power(analysis: Analysis) -> list[Note]:

@@ -23,6 +23,8 @@ FEWEST_ROWS = 12
 SKEWNESS = 2
 # Scores keep less than this share of their variance on the first components of the logarithms.
 AGREEMENT = 0.75
+# What a twentieth of the rows hold of a component. It is 28% in normal data.
+HELD_BY_FEW = 0.4
 # Half the mean squared step over the variance (von Neumann's ratio): 1 for noise, near 0 for a trend.
 SMOOTH, SMOOTH_UNDATED = 0.15, 0.05
 SHARE_LOST = 0.1
@@ -91,7 +93,9 @@ def find_skew(table: Table, preparation: Preparation, standardized: bool) -> Ske
     used = np.isfinite(plain.scores[:, 0])
     basis, scores = np.linalg.qr(logged.scores[used])[0], plain.scores[used]
     agreement = float(((basis.T @ scores) ** 2).sum() / (scores**2).sum())
-    return Skew(tuple(logs), agreement) if agreement < AGREEMENT else None
+    squares = np.sort(scores**2, axis=0)
+    held = (squares[-max(len(squares) // 20, 1) :].sum(axis=0) / squares.sum(axis=0)).max()
+    return Skew(tuple(logs), agreement) if agreement < AGREEMENT and held > HELD_BY_FEW else None
 
 
 def find_trend(table: Table, preparation: Preparation, changes: Changes, standardized: bool) -> Trend | None:

@@ -78,7 +78,8 @@ def screen(
         if (constant := _constant(table, roles, preparation, spread, summary.mean)).any():
             # The blanks of a column that is not analysed must not cost rows.
             costly = constant & (accumulated.blanks > 0)
-            roles, steps = _without_constant(roles, steps, costly if costly.any() else constant)
+            unseen = np.isnan(sample.bounds[0]) if sample else np.zeros_like(constant)
+            roles, steps = _without_constant(roles, steps, costly if costly.any() else constant, unseen)
             if costly.any() or sample or preparation.categories:
                 continue
             _check_columns(table, roles)
@@ -144,7 +145,9 @@ def _without(
     )
 
 
-def _without_constant(roles: AnalysisRoles, steps: Steps, constant: Mask) -> tuple[AnalysisRoles, Steps]:
+def _without_constant(
+    roles: AnalysisRoles, steps: Steps, constant: Mask, unseen: Mask
+) -> tuple[AnalysisRoles, Steps]:
     """A level that no analysed row has goes too, and with it a category that has only one left."""
     dropped = [roles.variables[index] for index in np.flatnonzero(constant[: len(roles.variables)])]
     categories, start = dict(steps.categories), len(roles.variables)
@@ -154,7 +157,9 @@ def _without_constant(roles: AnalysisRoles, steps: Steps, constant: Mask) -> tup
         levels = tuple(level for level, absent in zip(category.levels, gone, strict=False) if not absent)
         categories[position] = replace(category, levels=levels, pooled=category.pooled and not gone[-1])
         dropped += [position] * (len(categories[position].shown) < 2)
-    return _without(roles, dict.fromkeys(dropped, "constant")), replace(steps, categories=categories)
+    reasons: dict[int, Reason] = dict.fromkeys(dropped, "constant")
+    reasons |= {roles.variables[i]: "mostly_empty" for i in np.flatnonzero(unseen[: len(roles.variables)])}
+    return _without(roles, reasons), replace(steps, categories=categories)
 
 
 @np.errstate(over="ignore", invalid="ignore")

@@ -20,7 +20,9 @@ class Options(ReadOptions, frozen=True, kw_only=True):
     exclude: Annotated[Names, doc("Leave this column out.")] = ()
     label: Annotated[str | None, doc("Column that names the rows; '' for none.")] = None
     group: Annotated[str | None, doc("Column that groups the rows; '' for none.")] = None
-    supplementary: Annotated[Names, doc("Project this column without letting it shape the axes.")] = ()
+    supplementary: Annotated[
+        Names, doc("Project this column without letting it shape the axes; '' for none.")
+    ] = ()
     method: Annotated[Method, doc("Matrix to decompose.")] = "correlation"
     rule: Annotated[Rule, doc("How to choose the number of components.")] = "first"
     components: Annotated[Count | None, doc("Keep this many components, whatever the rule.")] = None

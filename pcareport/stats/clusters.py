@@ -11,8 +11,11 @@ from pcareport.stats.distances import squared_lengths
 STARTS = 8
 MOST_ROWS = 5000
 MOST_FOUND = 8
-# A gap holds at most this share of the rows that the thinner side has, and is this many standard errors deep.
-GAP_SHARE, GAP_ERRORS = 0.6, 2.5
+# A gap holds at most this share of the rows that the thinner side has.
+GAP_SHARE = 0.65
+# Its depth in standard errors: a lone gap must be deeper than each of several. One in twenty simulated
+# tables of 30 to 300 rows with no clusters then passes, and hardly any larger one.
+LONE_GAP, ONE_OF_SEVERAL = 2.5, 1.65
 
 
 def nearest(points: Matrix, centres: Matrix) -> Indices:
@@ -52,13 +55,13 @@ def stand_apart(points: Matrix, centres: Matrix) -> bool:
     a dip in density tells a cluster from a slice (Hartigan, 1975). Rows are counted in windows a third
     as wide as the line between the centres.
     """
-    codes = nearest(points, centres)
+    codes, errors = nearest(points, centres), LONE_GAP if len(centres) == 2 else ONE_OF_SEVERAL
     for first, second in combinations(range(len(centres)), 2):
         line = centres[second] - centres[first]
         along = (points[(codes == first) | (codes == second)] - centres[first]) @ line / (line @ line)
         counts = (np.abs(along[:, None] - np.linspace(-1 / 6, 7 / 6, 9)) < 1 / 6).sum(axis=0)
         side, gap = min(counts[:3].max(), counts[-3:].max()), counts[3:6].min()
-        if gap > GAP_SHARE * side or side - gap <= GAP_ERRORS * np.sqrt(side + gap):
+        if gap > GAP_SHARE * side or side - gap <= errors * np.sqrt(side + gap):
             return False
     return True
 

@@ -80,6 +80,7 @@ def level_sums(codes: Indices, values: Matrix, levels: int) -> tuple[Indices, Ma
 
 def share_of_levels(codes: Indices, values: Matrix) -> Vector:
     """ε² of each column, for rows that are at hand."""
+    values = values - values.mean(axis=0)
     counts, sums = level_sums(codes, values, int(codes.max(initial=0)) + 1)
     share = between_share(counts, sums, (values[codes >= 0] ** 2).sum(axis=0))
     return beyond_chance(share, int(counts.sum()), int((counts > 0).sum()))

@@ -1,25 +1,7 @@
 """What page one and the sections say, on tables whose story is known."""
 
-import html
-import re
-
 import numpy as np
 import polars as pl
-import pytest
-
-import pcareport
-
-
-@pytest.fixture
-def said():
-    def text(data, **options):
-        page = pcareport.Report(pcareport.analyze(data, **options)).to_html().partition("<body>")[2]
-        first, _, rest = html.unescape(re.sub(r"<svg.*?</svg>|<[^>]+>", "", page, flags=re.S)).partition(
-            "Contents"
-        )
-        return " ".join(first.split()), " ".join(rest.split())
-
-    return text
 
 
 def test_page_one_says_that_noise_is_noise(said):

@@ -1,0 +1,75 @@
+"""Page one says when something other than the variables' relations decides the result."""
+
+import numpy as np
+import polars as pl
+import pytest
+
+
+def test_an_ordinary_table_has_no_caution(cautions, fixtures, themed):
+    assert cautions(fixtures / "r/iris.csv") == cautions(themed(200).sort("v0")) == {}
+
+
+def test_a_component_that_is_one_row_is_named_for_it(cautions, said, themed):
+    table = themed(60, 4, 1).with_columns(
+        rise=np.random.default_rng(3).normal(size=60), name=pl.format("Town {}", pl.int_range(60))
+    )
+    table[7, "rise"] = 40.0
+    assert cautions(table, components=2)["dominant_rows"]["rows"] == ["Town 7"]
+    first, _ = said(table, components=2)
+    assert "PC2 Mostly one row: Town 7" in first and "rise at 40" in first
+
+
+def test_a_shared_trend_is_set_against_the_changes(cautions, said, prices):
+    returns = np.diff(np.log(prices().drop("day").to_numpy()), axis=0)
+    share = np.linalg.eigvalsh(np.corrcoef(returns.T))[-1] / 4
+    assert cautions(prices())["trend"]["share_of_changes"] == pytest.approx(share)
+    assert f"explains {share:.0%}, not" in said(prices())[0] and "--transform change" in said(prices())[0]
+    assert "trend" not in cautions(prices(), transform="change")
+
+
+def test_differences_between_subjects_are_no_trend(cautions, panel):
+    assert "trend" not in cautions(panel().with_columns(b=pl.col("a") + pl.col("b") / 9))
+
+
+def test_skew_is_told_where_logarithms_would_change_the_result(cautions, themed):
+    values = np.exp(themed(400).to_numpy())
+    assert "skewed" in cautions(values)
+    assert "skewed" not in cautions(values, transform="auto")
+    assert "skewed" not in cautions(np.exp(themed(400).to_numpy() / 12))
+
+
+def test_dropped_rows_that_differ_are_described(cautions, said, themed):
+    table = themed(200).with_columns(pl.when(pl.col("v0").rank() <= 185).then("v1"))
+    (found, *_) = cautions(table)["rows_lost"]["differences"]
+    assert (found["variable"], found["dropped"]) == ("v0", pytest.approx(table["v0"].top_k(15).mean()))
+    assert "The 15 rows left out for blanks (8%) differ from the rest: v0 averages" in said(table)[0]
+    assert cautions(themed(200).with_columns(pl.when(pl.int_range(200) >= 15).then("v1"))) == {}
+
+
+def test_structure_is_denied_only_where_the_whole_table_shows_none(cautions, said, root):
+    assert "no_structure" in cautions(np.random.default_rng(0).normal(size=(40, 12)))
+    first, _ = said(root / "examples/textbook/twenty_wines.csv")
+    assert "No clear pattern" not in first and "PC1 and PC2 are so close" in first
+
+
+def test_a_small_component_is_tentative_only_if_it_is_unstable(said):
+    rng = np.random.default_rng(0)
+    level, noise = 4 * rng.normal(size=(300, 1)), 0.1 * rng.normal(size=(300, 7))
+    slope = rng.normal(size=(300, 1)) * np.linspace(-1, 1, 7)
+    assert "tentative" not in said(level + slope + noise)[0]
+    assert "PC2 is small, and may not recur" in said(level + noise, components=2)[0]
+
+
+def test_a_yes_or_no_column_is_given_as_a_rate(said, themed):
+    table = themed(1000, 4, 1)
+    risk = table["v0"].to_numpy()
+    left = np.random.default_rng(1).random(1000) < 1 / (1 + np.exp(1 - risk))
+    assert (
+        "the share of rows whose churn is Yes goes from"
+        in said(table.with_columns(churn=np.where(left, "Yes", "No")))[0]
+    )
+
+
+@pytest.mark.parametrize("options", [{"rule": "either"}, {"rule": "parallel"}, {"components": 4}])
+def test_another_rules_report_recommends_no_other_count(said, root, options):
+    assert "recommend" not in " ".join(said(root / "examples/wine.csv", **options)).lower()
