@@ -79,16 +79,15 @@ def sentence(analysis: Analysis, link: Link) -> Note:
 
 
 def highlights(analysis: Analysis, found: list[Link], most: int) -> list[Note]:
-    """The strongest link of each of the categories that tell most."""
+    """The map's category first, then the strongest links, one to a category and to a component."""
     describing = [
         one.name for one in analysis.categories if not one.analysed and one.name != analysis.model.label
     ]
-    best: dict[str, Link] = {}
-    for link in found:
-        if not link.category.analysed:
-            best.setdefault(link.category.name, link)
-    if describing and not best:
-        return [note("categories.no_link", count=len(describing), names=tuple(describing))]
     coloured = analysis.groups and analysis.groups.column
-    chosen = sorted(best.values(), key=lambda link: link.category.name != coloured)[:most]
-    return [sentence(analysis, link) for link in chosen]
+    chosen: list[Link] = []
+    for link in sorted(found, key=lambda link: link.category.name != coloured):
+        told = any(link.category is one.category or link.component == one.component for one in chosen)
+        chosen += [] if told or link.category.analysed else [link]
+    if describing and not chosen:
+        return [note("categories.no_link", count=len(describing), names=tuple(describing))]
+    return [sentence(analysis, link) for link in chosen[:most]]

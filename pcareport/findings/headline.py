@@ -10,7 +10,7 @@ from pcareport.findings import trust
 from pcareport.findings.categories import Link
 from pcareport.findings.cautions import MOSTLY, DominantRow
 from pcareport.findings.interpretation import levels
-from pcareport.findings.meaning import NAMING_SIDE, Meaning, drivers, row_name, sides, sole_leaders
+from pcareport.findings.meaning import MOST_LED, NAMING_SIDE, Meaning, drivers, row_name, sides, sole_leaders
 from pcareport.notes import Note, note
 
 # A category stands for the ends when it accounts for this much of the component: less where rows have names.
@@ -86,6 +86,8 @@ def _difference(analysis: Analysis, first: Meaning) -> tuple[Note, bool]:
         return note(
             "headline.opposed_moves" if two_sided else "headline.moves", high=high, low=low
         ), two_sided
+    if shape == "overall" and many > MOST_LED:
+        return note("headline.together", count=many, variables=len(analysis.variables)), False
     return note(
         DIFFERENCES["level" if shape == "overall" and many <= 3 else shape], high=high, low=low
     ), two_sided
@@ -116,6 +118,10 @@ def _ends(analysis: Analysis, links: Sequence[Link], two_sided: bool) -> tuple[N
             ), ()
         groups = {"column": column, "top": link.top, "bottom": link.bottom}
         return note("headline.groups_two_ends" if two_sided else "headline.groups_high_and_low", **groups), ()
+    if not named and analysis.scan.by_segment and not coloured:
+        centres = [segment.mean[0] for segment in analysis.scan.by_segment]
+        first, last = (note("headline.segment", number=centres.index(end(centres)) + 1) for end in (max, min))
+        return _at_the_ends(two_sided, 1, first, last), ()
     if not named and analysis.rows_used > MOST_NUMBERED_ROWS:
         return None, ()
     longest = max(len(str(label)) for end in ends for label in end.labels[:2])
