@@ -106,6 +106,14 @@ def test_formulas_are_set_in_their_own_fonts(report, themed, printed):
     assert [font for page in document for font in fonts_of(page) if not re.search(BUNDLED, font)] == []
 
 
+def test_only_a_word_too_long_for_its_line_is_split(report, themed, printed, tmp_path):
+    (tmp_path / "masthead.html").write_text(f"<p>{'<bdi>Magnesium</bdi> and ' * 60}</p><p>{'W' * 200}</p>")
+    page = printed(report(pcareport.analyze(themed()), templates=tmp_path, sections=["checks"]))[0]
+    words = " ".join(lines_of(page)).split()
+    assert words.count("Magnesium") == 60
+    assert sum(len(word) for word in words if set(word) == {"W"}) == 200
+
+
 def test_no_heading_or_caption_is_left_at_the_foot_of_a_page(report, themed, printed, tmp_path):
     (tmp_path / "analysis").mkdir()
     rows = "<tr><td>cell</td></tr>" * 30

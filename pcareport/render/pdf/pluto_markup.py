@@ -11,6 +11,10 @@ _SVG_IMAGE = re.compile(r'<img src="data:image/svg\+xml;base64,([^"]*)"([^>]*)>'
 _SECTION = re.compile(
     r'(?P<start><section id="(?P<id>[\w-]+)"[^>]*>\s*<h2)(?P<rest>[^>]*>(?P<title>.*?)</h2>)', re.S
 )
+# Japanese breaks anywhere as it is.
+_TAG_OR_LONG_WORD = re.compile(
+    r"(<(style|svg|title)\b.*?</\2>|<[^>]*>)|[^\s<\u3000-\u9fff\uff00-\uffef]{24,}", re.S
+)
 _OPENING = re.compile(r"\s*<(\w+)[^>]*>")
 _HEADING = re.compile(r'<h[23]\b|<p class="[^"]*\blead-in\b')
 # These may be taller than what is left of a page, and are meant to break.
@@ -18,7 +22,8 @@ _LONG = re.compile(r'<(section|nav)\b|<div class="table"')
 
 
 def adapted(html: str) -> str:
-    return _with_headings_kept(_with_links_to_headings(_with_inline_formulas(html)))
+    html = _with_inline_formulas(_with_long_words_marked(html))
+    return _with_headings_kept(_with_links_to_headings(html))
 
 
 def section_titles(html: str) -> list[tuple[str, str]]:
@@ -31,6 +36,11 @@ def _with_links_to_headings(html: str) -> str:
     for name, _ in section_titles(html):
         html = html.replace(f'<a href="#{name}"', f'<a href="#to-{name}"')
     return _SECTION.sub(r'\g<start> id="to-\g<id>"\g<rest>', html)
+
+
+def _with_long_words_marked(html: str) -> str:
+    """`overflow-wrap` would split any word that follows a tag near a line's end, so only these get it."""
+    return _TAG_OR_LONG_WORD.sub(lambda found: found[1] or f"<long-word>{found[0]}</long-word>", html)
 
 
 def _with_inline_formulas(html: str) -> str:
