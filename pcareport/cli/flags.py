@@ -16,7 +16,7 @@ from pcareport.options import ReadOptions
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 FILE = click.Path(path_type=Path, readable=False)
-_SCALARS = {inspect.IntType: click.INT, inspect.FloatType: click.FLOAT}
+_SCALARS = {inspect.IntType: click.INT, inspect.FloatType: click.FLOAT, inspect.BoolType: click.BOOL}
 
 
 def expand_wildcards(_: click.Context, __: click.Parameter, names: Sequence[str]) -> tuple[str, ...]:
@@ -81,6 +81,7 @@ def _option(field: inspect.Field) -> Callable[[Command], Command]:
         type=choices or _SCALARS.get(type(inner), click.STRING),
         metavar="NAME" if many else None,
         multiple=many,
+        is_flag=isinstance(inner, inspect.BoolType),
         default=field.default,
         show_default=bool(field.default),
         help=help_text + " Repeatable." * many,

@@ -1,25 +1,31 @@
 """The Table that every single source shares: cells in, numbers, text and dates out."""
 
-import re
 from abc import abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import replace
+from functools import cached_property
 
 import numpy as np
 import polars as pl
-from numpy.typing import NDArray
+from msgspec import structs
 
-from pcareport.data.conventions import ColumnConventions, Conventions
+from pcareport.data.chunks import Chunk, Types, as_text, side_by_side
+from pcareport.data.conventions import NO_CONVENTIONS, Conventions
 from pcareport.data.limits import reading
-from pcareport.data.read_log import EMPTY_LOG, LONGEST_EXAMPLE, ReadLog, StrayCells
-from pcareport.data.table import HEAD_ROWS, Batch, Table
+from pcareport.data.read_log import LONGEST_EXAMPLE, ReadLog, Reinterpreted, StrayCells
+from pcareport.data.table import Batch, Table
+from pcareport.data.to_numpy import matrix
+from pcareport.data.values import scales
 from pcareport.data.values.dates import to_days
-from pcareport.data.values.numbers import PADDING, end_to_end, is_missing, plain, to_numbers
+from pcareport.data.values.decimal_mark import MarkHints, decimal_marks
+from pcareport.data.values.durations import are_durations
+from pcareport.data.values.notation import UNSETTLED, Cells, Notation
+from pcareport.data.values.numbers import PADDING, end_to_end, is_missing, plain, spelled_codes, to_numbers
 from pcareport.data.values.type_inference import ColumnKind, TypeCounts
 from pcareport.errors import DataError
 from pcareport.options import ReadOptions
 
-Types = Mapping[int, type[pl.DataType]]
 _SIGNED, _UNSIGNED = (pl.Int8, pl.Int16, pl.Int32, pl.Int64), (pl.UInt8, pl.UInt16, pl.UInt32)
 NUMERIC = frozenset((pl.Float32, pl.Float64, *_SIGNED, *_UNSIGNED))
 # numpy has no type for these, or none that they share with the others.
@@ -27,82 +33,64 @@ _AS_FLOAT = (pl.Decimal, pl.Float16, pl.UInt64, pl.Int128, pl.UInt128)
 _KINDS: dict[type, ColumnKind] = dict.fromkeys((*NUMERIC, *_AS_FLOAT), "number")
 _KINDS |= {pl.Date: "date", pl.Datetime: "date", pl.Null: "empty"}
 _TEXTUAL = (pl.String, pl.Categorical, pl.Enum)
-MIDNIGHT = r"^([0-9]{4}-[0-9]{2}-[0-9]{2}) 00:00:00$"
-
-
-@dataclass(frozen=True)
-class Chunk:
-    """Consecutive rows, and the line or row of the source that each came from."""
-
-    cells: pl.DataFrame
-    lines: NDArray[np.int64] | range
-    log: ReadLog = EMPTY_LOG
-
-    def head(self, count: int) -> "Chunk":
-        return (
-            Chunk(self.cells.head(count), self.lines[:count], self.log) if count < len(self.lines) else self
-        )
-
-    def where(self, keep: NDArray[np.bool_]) -> "Chunk":
-        if keep.all():
-            return self
-        return Chunk(self.cells.filter(pl.Series(keep)), np.asarray(self.lines)[keep], self.log)
-
-    def logged(self, log: ReadLog) -> "Chunk":
-        return Chunk(self.cells, self.lines, self.log + log)
-
-
-def as_text(column: pl.Series) -> pl.Series:
-    column = column.alias("cell")
-    if column.dtype.is_float():
-        column = column.fill_nan(None).cast(pl.String).str.strip_suffix(".0")
-    elif isinstance(column.dtype, pl.Datetime):
-        form = "%Y-%m-%d %H:%M:%S%.f" + ("%:z" if column.dtype.time_zone else "")
-        column = column.dt.to_string(form).str.replace(MIDNIGHT, "$1")
-    elif column.dtype.is_nested() or column.dtype in (pl.Object, pl.Binary, pl.Duration):
-        column = pl.Series(
-            "cell", [None if cell is None else str(cell) for cell in column.to_list()], pl.String
-        )
-    column = column.cast(pl.String).str.strip_chars(PADDING)
-    return column.set(column.eq_missing(""), None)
-
-
-def side_by_side(columns: Sequence[pl.Series]) -> pl.DataFrame:
-    return pl.DataFrame([column.alias(str(index)) for index, column in enumerate(columns)])
 
 
 class CellTable(Table):
-    """A subclass finds the rows. Its `first` rows decide what each column holds."""
-
-    usual_mark: str | None = None
-    """The decimal mark to assume where the table itself does not show one."""
+    """A subclass finds the rows. The `evidence`, which is all of them or a sample, decides what they hold."""
 
     def __init__(
-        self, first: Chunk, options: ReadOptions, codes: int = 0, separator: str | None = None
+        self,
+        evidence: Chunk,
+        options: ReadOptions,
+        saved: Conventions = NO_CONVENTIONS,
+        hints: MarkHints | None = None,
+        row_names: Sequence[int] = (),
+        ordered: Mapping[int, Sequence[str]] | None = None,
     ) -> None:
-        """The first `codes` columns name the rows, so they are no measurements whatever they hold."""
-        self._options, self._head = options, first.head(HEAD_ROWS)
-        self._keys = first.cells.columns
-        types = list(map(type, first.cells.dtypes))
+        """`row_names` are no measurements whatever they hold. `ordered` has the levels of ordinal columns."""
+        self._options, self._evidence, self._head = options, evidence, evidence.sample()
+        self._keys = evidence.cells.columns
+        types = list(map(type, evidence.cells.dtypes))
         self._all_numeric = NUMERIC.issuperset(types)
-        kinds: list[ColumnKind] = [_KINDS.get(dtype, "text") for dtype in types]
-        typed_in = (
-            [] if self._all_numeric else [index for index, dtype in enumerate(types) if dtype in _TEXTUAL]
+        textual = [] if self._all_numeric else [p for p, dtype in enumerate(types) if dtype in _TEXTUAL]
+        known = {p: saved.column(name) for p, name in enumerate(self.names)} if saved.columns else {}
+        known = {position: column for position, column in known.items() if column is not UNSETTLED}
+        self._notation = Notation(self.names, dict(known), options, self.source)
+        self._hints = replace(
+            hints or MarkHints(names=self.names),
+            given=options.decimal,
+            saved={position: column.decimal for position, column in known.items() if column.decimal},
         )
-        self._counts = TypeCounts(len(types), options.missing_values, separator)
-        self._count_forms(first, typed_in)
-        for index in typed_in:
-            kinds[index] = self._counts.kind(index)
-        for index in (*range(codes), *(index for index in typed_in if types[index] is not pl.String)):
-            kinds[index] = "code" if kinds[index] == "number" else kinds[index]
+        self._types = TypeCounts(len(types), options.missing_values)
+        self._count_forms(evidence, textual)
+
+        kinds: list[ColumnKind] = [_KINDS.get(dtype, "text") for dtype in types]
+        inferred = self._types.kinds(options.as_written) if textual else []
+        for position in textual:
+            coded = inferred[position] == "number" and types[position] is not pl.String
+            kinds[position] = "code" if coded else inferred[position]
+        self._written = [position for position in textual if kinds[position] == "number"]
+        self._unsettled = set(self._written)
+        words = [p for p in textual if kinds[p] == "text" and p not in row_names and p not in self.categories]
+        ordered = {p: levels for p, levels in (ordered or {}).items() if p not in row_names}
+        for position in self._find_measures(words, ordered) + self._find_durations(types):
+            kinds[position] = "number"
+        for position in row_names:
+            kinds[position] = "code" if kinds[position] == "number" else kinds[position]
         self.kinds = tuple(kinds)
-        self._written = [index for index in typed_in if kinds[index] == "number"]
-        if typed_in and re.search("[ぁ-ヿ一-鿿ｦ-ﾟ]", "".join(self.names)):
-            self.usual_mark = "."
+        if "percent" not in options.as_written:
+            for position in np.flatnonzero(self._types.counts["percent"]).tolist():
+                if kinds[position] == "number" and not self._notation[position].span:
+                    self._notation.settle(position, unit="%")
+        self.percent = frozenset(p for p, column in self._notation.known.items() if column.unit == "%")
 
     @abstractmethod
     def _chunks(self, wanted: Sequence[int], types: Types) -> Iterator[Chunk]:
         """Every row, with at least the `wanted` columns. Those in `types` may be parsed on the way."""
+
+    def _stored(self, rows: Chunk, positions: Sequence[int]) -> pl.Series | None:
+        """The numbers that the source holds as such behind these columns' text, end to end."""
+        return None
 
     @property
     def source(self) -> str:
@@ -128,24 +116,42 @@ class CellTable(Table):
             return to_days(cells, self._options, timezone, where).alias(self.names[column])
 
     def conventions(self, log: ReadLog, columns: Sequence[int]) -> Conventions:
-        marks = self._marks()
-        written = {p: marks[p] for p in set(columns).intersection(self._written)}
+        spans = {}
+        if "percent" not in self._options.as_written:
+            # A column that cannot be read is refused when it is asked for, and may never be.
+            with suppress(DataError):
+                spans = self._spans([p for p in columns if self.kinds[p] == "number"])
+        found = {position: self._notation[position] for position in columns}
+        found |= {p: structs.replace(found[p], span=span) for p, span in spans.items() if not found[p].span}
+        for position in (written := set(self._written)).intersection(columns):
+            found[position] = structs.replace(found[position], decimal=self._marks[position])
         return Conventions(
             missing_values=tuple(self._options.missing_values),
-            columns={
-                self.names[p]: ColumnConventions(decimal="," if mark == "," else ".")
-                for p, mark in sorted(written.items())
-                if mark
-            },
+            as_written=tuple(self._options.as_written),
+            columns={self.names[p]: one for p, one in found.items() if one != UNSETTLED or p in written},
         )
 
-    def marks_used(self) -> list[str]:
-        marks = self._marks() if self._written else []
-        return sorted({mark for index in self._written if (mark := marks[index])})
+    def has_one_mark(self) -> bool:
+        marks = {self._marks[position] for position in self._written if self._types.has_marks(position)}
+        counts = self._types.counts[self._written]
+        return None not in marks and not (counts["point"].any() and counts["comma"].any())
 
+    def _spans(self, numeric: Sequence[int]) -> dict[int, tuple[float, float]]:
+        """Of the percentages, and of the columns that may be fractions."""
+        # The first rows rule out most columns, which keeps a very wide table cheap.
+        first = matrix(self._batch(self._head.head(16), numeric, ()).numbers)
+        small = np.asarray(~(np.abs(first) > 1.5).any(axis=0))
+        shares = [p for p, maybe in zip(numeric, small.tolist(), strict=True) if maybe or p in self.percent]
+        if not shares:
+            return {}
+        sizes = np.abs(matrix(self.head(shares).numbers))
+        sizes[(sizes == 0) | np.isinf(sizes)] = np.nan
+        spans = zip(shares, np.fmin.reduce(sizes).tolist(), np.fmax.reduce(sizes).tolist(), strict=True)
+        return {p: (low, high) for p, low, high in spans if low < (np.inf if p in self.percent else 1)}
+
+    @cached_property
     def _marks(self) -> Sequence[str | None]:
-        given = self._options.decimal
-        return [given] * len(self._keys) if given else self._counts.marks(self.usual_mark)
+        return decimal_marks(self._types, self._hints)
 
     def _count_forms(self, rows: Chunk, positions: Sequence[int]) -> None:
         present = set(rows.cells.columns) if positions else set()
@@ -156,21 +162,63 @@ class CellTable(Table):
             for index, column in columns
             if column.dtype in _TEXTUAL
         }
-        self._counts.add(list(written), list(written.values()))
+        if written:
+            self._types.add(list(written), list(written.values()), self._stored(rows, list(written)))
+            vars(self).pop("_marks", None)
+
+    def _find_measures(self, words: Sequence[int], ordered: Mapping[int, Sequence[str]]) -> list[int]:
+        """The columns of text that are numbers all the same: answers on a scale, and what was read before."""
+        answers: dict[int, set[str]] = {}
+        found: dict[int, scales.Scale] = {}
+        given = scales.given_scales(self._options.scale)
+        for position in words:
+            cells = self._evidence.cells.to_series(position).cast(pl.String)
+            if cells.head(100).n_unique() <= 2 * scales.MOST_ANSWERS >= len(cells := cells.unique()):
+                cells = cells.filter(~is_missing(plain(cells), self._options.missing_values))
+                answers[position] = {key for key in map(scales.key, cells) if not scales.is_no_answer(key)}
+        for position, own in answers.items():
+            for scale in given:
+                if 2 * len(own & scale.values.keys()) > len(own):
+                    found.setdefault(position, scale)
+        if given and not found:
+            raise DataError(
+                f"No column of {self.name or 'the table'} holds the answers of --scale. Check them."
+            )
+        if "words" not in self._options.as_written:
+            usual = scales.find_scales(answers) | {
+                p: scales.in_order(levels) for p, levels in ordered.items()
+            }
+            found = {p: scale for p, scale in usual.items() if not self._notation[p].scale} | found
+        for position, scale in found.items():
+            self._notation.settle(position, scale=scale.values, ranks=scale.ranks)
+        before = [p for p in words if p in self._notation.known and p not in found]
+        return [*found, *(p for p in before if self._numbers(self._head, [p])[0][0].count())]
+
+    def _find_durations(self, types: Sequence[type]) -> list[int]:
+        if self._all_numeric or "durations" in self._options.as_written:
+            return []
+        counts = self._types.counts
+        found = [position for position, dtype in enumerate(types) if dtype is pl.Duration]
+        for position in np.flatnonzero(counts["duration"] > 0.7 * counts["filled"]).tolist():
+            if are_durations(self.names[position], plain(self._evidence.cells[:, position].cast(pl.String))):
+                found.append(position)
+        for position in found:
+            self._notation.settle(position, unit="s")
+        return found
 
     def _clean(self, numbers: Sequence[int], texts: Sequence[int]) -> Types:
         """The columns whose head needs no clean-up. Until its mark is known, only whole numbers are safe."""
         positions = sorted(set(numbers).intersection(self._written).difference(texts))
         if not positions:
             return {}
-        cells, marks = self._pick(self._head.cells, positions), self._marks()
+        cells, marks = self._pick(self._head.cells, positions), self._marks
         failed = np.subtract(
             cells.cast(pl.Float64, strict=False).null_count().row(0), cells.null_count().row(0)
         )
         return {
             index: pl.Float64 if marks[index] == "." else pl.Int64
             for index, count in zip(positions, failed, strict=True)
-            if not count and (marks[index] == "." or not self._counts.has_marks(index))
+            if not count and (marks[index] == "." or not self._types.has_marks(index))
         }
 
     def _pick(self, cells: pl.DataFrame, positions: Sequence[int]) -> pl.DataFrame:
@@ -180,73 +228,111 @@ class CellTable(Table):
         return cells[keys] if len(set(keys)) == len(keys) > 0 else side_by_side([cells[key] for key in keys])
 
     def _batch(self, rows: Chunk, numbers: Sequence[int], texts: Sequence[int]) -> Batch:
-        strays: list[StrayCells] = []
-        values = self._pick(rows.cells, numbers)
-        if not (self._all_numeric or NUMERIC.issuperset(map(type, values.dtypes))):
-            values = side_by_side(self._numbers(rows, numbers, values.get_columns(), strays))
-        if self._options.missing_values and numbers:
-            spelled = pl.Series(self._options.missing_values)
-            codes = to_numbers(spelled, ".").fill_null(to_numbers(spelled, ",")).drop_nulls().to_list()
-            values = (
-                values.select(pl.when(~pl.all().cast(pl.Float64).is_in(codes)).then(pl.all()))
-                if codes
-                else values
-            )
-        log = rows.log + ReadLog(decimal_marks=tuple(self.marks_used()), stray_cells=tuple(strays))
-        return Batch(values, side_by_side([as_text(rows.cells[self._keys[index]]) for index in texts]), log)
+        # What the cells mean is settled on the evidence, whichever rows are asked for first.
+        if self._unsettled and (unsettled := sorted(self._unsettled.intersection(numbers))):
+            self._unsettled.difference_update(unsettled)
+            if rows is not self._evidence:
+                self._numbers(self._evidence, unsettled)
+        values, log = self._pick(rows.cells, numbers), rows.log
+        typed = self._all_numeric or NUMERIC.issuperset(map(type, values.dtypes))
+        if not typed or self.percent.intersection(numbers):
+            columns, found = self._numbers(rows, numbers)
+            values, log = side_by_side(columns), log + found
+        if numbers and (codes := spelled_codes(self._options.missing_values)):
+            values = values.select(pl.when(~pl.all().cast(pl.Float64).is_in(codes)).then(pl.all()))
+        marks = sorted({mark for position in self._written if (mark := self._marks[position])})
+        return Batch(
+            values,
+            side_by_side([as_text(rows.cells[self._keys[index]]) for index in texts]),
+            log + ReadLog(decimal_marks=tuple(marks)),
+        )
 
-    def _numbers(
-        self, rows: Chunk, positions: Sequence[int], columns: list[pl.Series], strays: list[StrayCells]
-    ) -> list[pl.Series]:
-        height, marks = len(rows.lines), self._marks()
+    def _numbers(self, rows: Chunk, positions: Sequence[int]) -> tuple[list[pl.Series], ReadLog]:
+        columns, height = self._pick(rows.cells, positions).get_columns(), len(rows.lines)
         by_mark: dict[str, list[int]] = {}
-        for slot, column in enumerate(columns):
-            if column.dtype in (*_AS_FLOAT, pl.Boolean):
-                columns[slot] = column.cast(pl.Float64)
-            elif type(column.dtype) not in NUMERIC:
+        unusual: dict[int, Cells] = {}
+        changes = []
+        for slot, (position, column) in enumerate(zip(positions, columns, strict=True)):
+            if column.dtype == pl.Duration and self._notation[position].unit == "s":
+                columns[slot] = column.dt.total_seconds(fractional=True)
+                if len(filled := column.drop_nulls()):
+                    first = filled[0]
+                    changes.append(
+                        Reinterpreted(
+                            "duration", self.names[position], len(filled), str(first), first.total_seconds()
+                        )
+                    )
+            elif type(column.dtype) in (*NUMERIC, *_AS_FLOAT, pl.Boolean):
+                columns[slot] = column if type(column.dtype) in NUMERIC else column.cast(pl.Float64)
+                if position in self.percent:
+                    unusual[slot] = Cells(as_text(column), _writable(column), ".")
+            else:
                 columns[slot] = column if column.dtype == pl.String else as_text(column)
-                if (
-                    marks[positions[slot]] is None
-                    and columns[slot].alias("").str.contains("[.,．，][0-9０-９]").any()
-                ):
-                    marks = self._settle(rows, positions[slot])
-                by_mark.setdefault(marks[positions[slot]] or ".", []).append(slot)
+                by_mark.setdefault(self._mark(rows, position, columns[slot]), []).append(slot)
         for mark, slots in by_mark.items():
             cells = end_to_end([columns[slot] for slot in slots])
             values = to_numbers(cells, mark)
+            if (stored := self._stored(rows, [positions[slot] for slot in slots])) is not None:
+                values = stored.fill_null(values)
+            worded = self._worded(cells, values, height)
             for order, slot in enumerate(slots):
-                columns[slot] = values.slice(order * height, height)
-            if values.null_count() == cells.null_count():
-                continue
-            failed = (values.is_null() & cells.is_not_null()).arg_true()
-            places = failed.filter(
-                ~is_missing(plain(cells.gather(failed)), self._options.missing_values)
-            ).to_numpy()
-            for order, first, count in zip(
-                *np.unique(places // height, return_index=True, return_counts=True), strict=True
-            ):
-                position, place = positions[slots[order]], int(places[first])
-                line, example = int(rows.lines[place % height]), cells[place].strip(PADDING)[:LONGEST_EXAMPLE]
-                strays.append(StrayCells(self.names[position], int(count), line, example, self.name))
-        return columns
+                text, columns[slot] = columns[slot], values.slice(order * height, height)
+                if order in worded or positions[slot] in self.percent:
+                    unusual[slot] = Cells(plain(text.alias("cell")), _writable(columns[slot]), mark)
+        changes += self._notation.read({positions[slot]: cells for slot, cells in unusual.items()})
+        strays = []
+        for slot, one in sorted(unusual.items()):
+            columns[slot] = pl.Series(one.values, nan_to_null=True)
+            strays += self._strays(rows, positions[slot], one)
+        return columns, ReadLog(stray_cells=tuple(strays), reinterpreted=tuple(changes))
 
-    def _settle(self, rows: Chunk, position: int) -> Sequence[str | None]:
-        """Look as far as it takes for a cell that shows a column's decimal mark."""
-        cells = as_text(rows.cells[self._keys[position]])
-        differ = to_numbers(cells, ".").ne_missing(to_numbers(cells, ",")).arg_true()
-        if differ.is_empty():
-            return self._marks()
-        everything = sorted({position, *self._written})
-        self._count_forms(rows, everything)
-        if self._marks()[position] is None:
+    def _worded(self, cells: pl.Series, values: pl.Series, height: int) -> set[int]:
+        """Which of the columns, end to end, have a cell that is neither bare digits nor missing."""
+        odd = (cells.str.contains("[^-+0-9.,eE ]") | (values.is_null() & cells.is_not_null())).arg_true()
+        if odd.is_empty():
+            return set()
+        odd = odd.filter(~is_missing(plain(cells.gather(odd)), self._options.missing_values))
+        return set((odd // height).unique())
+
+    def _strays(self, rows: Chunk, position: int, cells: Cells) -> list[StrayCells]:
+        failed = np.flatnonzero(np.isnan(cells.values))
+        failed = failed[~is_missing(cells.text.gather(failed), self._options.missing_values).to_numpy()]
+        if not len(failed):
+            return []
+        example = str(rows.cells[int(failed[0]), self._keys[position]]).strip(PADDING)[:LONGEST_EXAMPLE]
+        return [StrayCells(self.names[position], len(failed), int(rows.lines[failed[0]]), example, self.name)]
+
+    def _mark(self, rows: Chunk, position: int, cells: pl.Series) -> str:
+        """A column's decimal mark, for which the source is searched as far as it takes."""
+        if self._marks[position] is None and len(self._ambiguous(rows, position, cells)):
+            everything, example = sorted({position, *self._written}), ""
             for more in self._chunks(everything, {}):
                 self._count_forms(more, everything)
-                if self._marks()[position]:
+                if self._marks[position]:
                     break
-        if self._marks()[position] is None:
-            raise DataError(
-                f"{self.source}, {'line' if self.name else 'row'} {rows.lines[differ[0]]:,}: "
-                f'"{cells[differ[0]]}" in column "{self.names[position]}" is ambiguous: nothing settles '
-                'whether the decimal mark is a point or a comma. Give --decimal "." or --decimal ",".'
-            )
-        return self._marks()
+                cells = as_text(more.cells[self._keys[position]])
+                if not example and len(found := self._ambiguous(more, position, cells)):
+                    example = (
+                        f'{"line" if self.name else "row"} {more.lines[found[0]]:,}: "{cells[found[0]]}"'
+                    )
+            else:
+                raise DataError(
+                    f'{self.source}, {example} in column "{self.names[position]}" is ambiguous: nothing '
+                    'settles whether the decimal mark is a point or a comma. Give --decimal "." or '
+                    '--decimal ",".'
+                )
+        return self._marks[position] or "."
+
+    def _ambiguous(self, rows: Chunk, position: int, cells: pl.Series) -> pl.Series:
+        marked = cells.alias("cell").str.contains("[.,．，][0-9０-９]")
+        if (stored := self._stored(rows, [position])) is not None:
+            marked &= stored.is_null()
+        places = marked.arg_true()
+        cells = cells.gather(places).alias("cell")
+        return (
+            places.filter(to_numbers(cells, ".").ne_missing(to_numbers(cells, ","))) if len(cells) else places
+        )
+
+
+def _writable(column: pl.Series) -> np.ndarray:
+    return column.cast(pl.Float64).to_numpy().copy()

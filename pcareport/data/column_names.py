@@ -1,17 +1,36 @@
-"""What a column's name and its whole-number values suggest that it is."""
+"""What a column of whole numbers is, by its name and its values together. A name alone never decides."""
 
 import re
 import unicodedata
+from collections.abc import Sequence
 
 import numpy as np
 
 from pcareport.stats.arrays import Vector
 
-_CODE = re.compile(
-    r"(^| )(id|uid|uuid|identifier|code|zip|zipcode|postcode|plz|phone|tel|sku|isbn|ean|fips)$"
-    r"|^id |(番号|コード|[^ -~]id|[^ -~]no)$"
-    r"|^(user|customer|store|order|product|item|patient|sample|row|emp|employee|student)id$"
+_ISSUED = (
+    "user|customer|store|order|invoice|receipt|account|product|item|patient|sample|row|emp|employee|student"
 )
+_CODE = re.compile(
+    r"(^| )(id|uid|uuid|identifier|code|fips|zip|zipcode|postcode|plz|sku"
+    r"|phone|tel|isbn|ean|upc|jan|gtin|barcode)$"
+    rf"|^id |(番号|コード|[^ -~]id|[^ -~]no)$|^({_ISSUED})(id| ?(no|nr))$"
+)
+# The fewest digits that such a code has.
+_DIGITS = {"phone|tel|isbn|ean|upc|jan|gtin|barcode": 7, "zip|zipcode|postcode|plz|sku": 3}
+# "Revenue per SKU", "lines of code" and "sales to date" are measurements.
+_QUALIFIED = re.compile(r" (of|per|by|via|from|with|without|to|since|until) |^(n|num|count|total) ")
+_CATEGORY = re.compile(
+    r"(^| )(sex|gender|race|ethnic(ity)?|marital( status)?|marstat|religion|occupation|nationality)$"
+    r"|^(country|state|province|prefecture|city|department|dept|industry|sector|language|blood type)$"
+    r"|(性別|人種|婚姻状況|職業|職種|業種|国籍|都道府県|居住地|部署|血液型)$"
+)
+_SURVEY_TOOL = re.compile(
+    r"(start|end|recorded) date|progress|duration in seconds|finished|status|response type|ip address"
+    r"|(response|respondent|collector) id|location (lat|long)itude|distribution channel|user language"
+    r"|q recaptcha score|external (data )?reference|submitdate|lastpage|startlanguage|seed|interviewtime"
+)
+FEWEST_SURVEY_TOOL_COLUMNS = 4
 _GROUP = re.compile(
     r"(^| )(group|class|category|cluster|segment|species|region|type|treatment|cultivar|variety)$"
     r"|(グループ|群|分類|区分|種類|品種|地域|地方|エリア|クラス)$"
@@ -28,49 +47,127 @@ _CALENDAR = (
     (re.compile(r"quarter|qtr|四半期"), 1, 4),
     (re.compile(r"week|週"), 1, 53),
     (re.compile(r"day|日"), 1, 31),
-    # Spreadsheet serials, 20260105 and Unix times.
-    (re.compile(r"(.* )?(date|datetime|timestamp)|week|month|day|日付|日時|年月日?|週"), 20_000, 2e18),
 )
+_DATE = re.compile(
+    r"(.* )?(date|datetime|timestamp|dob)|date( of)? .*|week|month|day|.*(日付|日時|年月日?)|週"
+)
+_NEARLY_DATE = re.compile(r"(^| )(date|dt|day|week|month|period|time|when|created|updated)( |$)|[日週]$")
+# Spreadsheets count days from 1900. These are 1927, 2000 and 2064.
+_SERIALS, _RECENT_SERIALS = (10_000, 60_000), (36_526, 60_000)
 # A shorter run, outside the first column, may be a dose or a score that happens to rise by one.
 SHORTEST_COUNT = 12
 
 
-def words_of(name: str) -> str:
+def _words(name: str) -> str:
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", unicodedata.normalize("NFKC", name))
     return " ".join(re.findall(r"[^\W_]+|#", spaced.casefold()))
 
 
 def names_a_code(name: str) -> bool:
-    words = words_of(name)
-    return bool(_CODE.search(words)) and " of " not in words  # "lines of code" is a count
+    words = _words(name)
+    return bool(_CODE.search(words)) and not _QUALIFIED.search(words)
 
 
 def names_a_group(name: str) -> bool:
-    return bool(_GROUP.search(words_of(name)))
+    return bool(_GROUP.search(_words(name)))
+
+
+def names_a_date(name: str) -> bool:
+    words = _words(name)
+    return bool(_DATE.fullmatch(words)) and not _QUALIFIED.search(words.removeprefix("date of"))
+
+
+def survey_tool_columns(names: Sequence[str]) -> set[int]:
+    """Those that Qualtrics, SurveyMonkey and LimeSurvey add. One or two of their names prove nothing."""
+    found = {
+        position
+        for position, name in enumerate(names[:30])
+        if any(_SURVEY_TOOL.fullmatch(_words(part)) for part in (name, name.partition(" (")[0]))
+    }
+    own = any(re.match("respon|recorded|duration in|submitdate", _words(names[p])) for p in found)
+    return found if own and len(found) >= FEWEST_SURVEY_TOOL_COLUMNS else set()
 
 
 def is_calendar(name: str, values: Vector) -> bool:
-    words = words_of(name)
-    return any(
-        pattern.fullmatch(words) and low <= values.min() and values.max() <= high
-        for pattern, low, high in _CALENDAR
-    )
-
-
-def is_identifier(name: str, values: Vector) -> bool:
-    words = words_of(name)
-    if values.min() < 0:
-        return False
-    if names_a_code(name) or _THING.fullmatch(words):
+    """A year or a month, or dates as spreadsheet serials, as 20260105 or as Unix times."""
+    words, low, high = _words(name), values.min(), values.max()
+    if any(pattern.fullmatch(words) and first <= low and high <= last for pattern, first, last in _CALENDAR):
         return True
+    if low < _SERIALS[0]:
+        return False
+    compact = _are_compact_dates(values)
+    if (
+        compact
+        or high <= _SERIALS[1]
+        or any(1e8 * unit <= low and high < 3e9 * unit for unit in 1e3 ** np.arange(4))
+    ):
+        if names_a_date(name):
+            return True
+        if _NEARLY_DATE.search(words) and not _QUALIFIED.search(words) and _is_sorted(values):
+            return True
+    # Without a name, only a calendar's own steps will do.
+    steps = np.diff(np.unique(values))
+    if _RECENT_SERIALS[0] <= low and high <= _RECENT_SERIALS[1]:
+        regular = ((steps % 7 == 0).all() and 2 * (steps == 7).sum() > len(steps)) or np.isin(
+            steps, (28, 29, 30, 31)
+        ).all()
+        return len(steps) >= 7 and bool(regular or (_is_sorted(values) and np.mean(steps == 1) > 0.7))
+    return bool(compact and low > 1e7 and len(steps) >= 7)
+
+
+def _are_compact_dates(values: Vector) -> bool:
+    """Such as 202601 or 20260105."""
+    months, days = np.divmod(values, 100) if values.min() > 1e7 else (values, np.ones(1))
+    valid = (months >= 190_001) & (months <= 210_012) & (months % 100 >= 1) & (months % 100 <= 12)
+    return bool(valid.all() and days.min() >= 1 and days.max() <= 31)
+
+
+def is_category(name: str, values: Vector) -> bool:
+    """A few small codes, close together, under a name such as Sex or Race."""
+    words = _words(name)
+    if not _CATEGORY.search(words) or _QUALIFIED.search(words) or values.min() < 0 or values.max() > 99:
+        return False
+    levels = np.unique(values)
+    most = 4 if re.search("sex|gender|性別", words) else 60
+    return 1 < len(levels) <= min(most, len(values) / 2) and bool(np.median(np.diff(levels)) <= 2)
+
+
+def is_identifier(name: str, values: Vector, rows: int) -> bool:
+    """`values` may be a sample of the `rows`."""
+    words, low, high = _words(name), values.min(), values.max()
+    if low < 0:
+        return False
+    same_length = low >= 1000 and len(f"{low:.0f}") == len(f"{high:.0f}")
+    if same_length and low >= 1e11 and high < 1e14 and _are_barcodes(values):
+        return True
+    if _QUALIFIED.search(words):
+        return False
+    if _CODE.search(words):
+        last = words.rpartition(" ")[2]
+        digits = next((count for names, count in _DIGITS.items() if re.fullmatch(names, last)), 0)
+        return not digits or bool(np.median(values) >= 10 ** (digits - 1) and (same_length or last != "sku"))
     if _POSITION.fullmatch(words):
         return _distinct(values) or _runs_upward(values)
-    if _NUMBERED.search(words):
+    packed = high - low < 1.5 * rows
+    if _THING.fullmatch(words):
+        # A count of customers is neither in order, nor packed, nor much repeated.
+        levels = len(np.unique(values))
+        return bool(3 * levels > high - low or 2 * levels <= len(values) or same_length or _is_sorted(values))
+    if _NUMBERED.search(words) or re.fullmatch(_ISSUED, words):
         # "NO" is also a gas and "octane number" a measurement, so the values must look issued.
-        packed = np.ptp(values) < 1.5 * len(values)
-        same_length = values.min() >= 1000 and len(str(int(values.min()))) == len(str(int(values.max())))
-        return (_distinct(values) and bool(packed or same_length)) or _runs_upward(values)
+        if not _NUMBERED.search(words):
+            return bool(same_length and (packed or _is_sorted(values)))
+        if re.match(_ISSUED, words) and (same_length or _is_sorted(values)):
+            return True
+        in_turn = same_length and (packed or _is_sorted(values))
+        return bool(in_turn or (_distinct(values) and (packed or same_length)) or _runs_upward(values))
     return False
+
+
+def _are_barcodes(values: Vector) -> bool:
+    """By the check digit of GS1, which weighs the digits 1, 3, 1... from the right."""
+    digits = values.astype(np.int64)[:, None] // 10 ** np.arange(14) % 10
+    return len(np.unique(values)) > 3 and bool(np.mean(digits @ np.tile((1, 3), 7) % 10 == 0) > 0.9)
 
 
 def counts_rows(values: Vector, first_column: bool) -> bool:
@@ -91,7 +188,16 @@ def _distinct(values: Vector) -> bool:
     return len(np.unique(values)) == len(values)
 
 
+def _is_sorted(values: Vector) -> bool:
+    """Or nearly, as where the rows are sorted within each store."""
+    steps = np.sign(np.diff(values))
+    rises, falls = (steps > 0).sum(), (steps < 0).sum()
+    return bool(max(rises, falls) >= 2 and 5 * min(rises, falls) <= max(rises, falls))
+
+
 def _runs_upward(values: Vector) -> bool:
     """Up by one at each row, but for a fresh start now and then, as where files were joined."""
     restarts = values[1:][np.diff(values) != 1]
-    return bool((restarts == values[0]).all()) and len(restarts) <= len(values) / SHORTEST_COUNT
+    # A long table is judged on a sample, which jumps from one run of rows to the next.
+    sampled = len(values) > 1000 and values.max() > 31
+    return bool(sampled or (restarts == values[0]).all()) and len(restarts) <= len(values) / SHORTEST_COUNT

@@ -1,39 +1,31 @@
 """How a table's numbers were read, kept so that one new row alone is read as the whole table was."""
 
 from collections.abc import Sequence
-from typing import Literal
+from functools import cached_property
+from typing import Literal, get_args
 
-import polars as pl
-from msgspec import Struct
+from msgspec import Struct, structs
 
-from pcareport.data.values.numbers import to_numbers
-
-
-class ColumnConventions(Struct, frozen=True, kw_only=True, omit_defaults=True, forbid_unknown_fields=True):
-    """A field is None where no cell has settled it."""
-
-    decimal: Literal[".", ","] | None = None
-    missing_codes: tuple[float, ...] = ()
-    unit: str | None = None
-    """ "%" for percentage points, "s" for durations in seconds, or a currency."""
-    span: tuple[float, float] | None = None
-    """The least and greatest value, where 14.8% might meet 0.148. It shows which of them to convert."""
-    brackets: Literal["negative", "estimate"] | None = None
-    scale: dict[str, float] | None = None
-    """The number that each worded answer counts as."""
+from pcareport.data.names import fold
+from pcareport.data.values.notation import UNSETTLED, ColumnConventions
+from pcareport.data.values.numbers import spelled_codes
+from pcareport.options import ReadOptions
+from pcareport.options.reading import ReadRule
 
 
-class Conventions(Struct, frozen=True, kw_only=True, omit_defaults=True, forbid_unknown_fields=True):
+class Conventions(
+    Struct, frozen=True, kw_only=True, omit_defaults=True, forbid_unknown_fields=True, dict=True
+):
     """Part of a saved model, so a field keeps its name and meaning."""
 
     missing_values: tuple[str, ...] = ()
     """The user's own spellings of a missing cell."""
     columns: dict[str, ColumnConventions] = {}
-    as_written: tuple[str, ...] = ()
+    as_written: tuple[ReadRule, ...] = ()
     transpose: bool = False
     pivot: str | None = None
     version: Literal[1, 2] = 2
-    """Under 1, which models of format 1 need, a cell is a plain number or else missing."""
+    """Under 1, which models of format 1 need, a cell is the number that it holds, or else missing."""
 
     @classmethod
     def released(cls, missing_values: Sequence[str] = ()) -> "Conventions":
@@ -41,18 +33,31 @@ class Conventions(Struct, frozen=True, kw_only=True, omit_defaults=True, forbid_
         return cls(missing_values=tuple(missing_values), version=1)
 
     def column(self, name: str) -> ColumnConventions:
-        return self.columns.get(name, UNSETTLED)
+        """Names match as loosely as a model's variables do."""
+        return (
+            self.columns.get(name) or self._folded.get(fold(name), UNSETTLED) if self.columns else UNSETTLED
+        )
 
     def missing_codes(self, name: str) -> list[float]:
         """The numbers that stand for a missing cell in a column."""
         return sorted({*spelled_codes(self.missing_values), *self.column(name).missing_codes})
 
+    def under(self, options: ReadOptions) -> ReadOptions:
+        """The user's options, with what these conventions add to them."""
+        off, brackets = self.as_written, options.brackets
+        if self.version == 1:
+            off = tuple(rule for rule in get_args(ReadRule) if rule != "totals")
+            brackets = brackets or "negative"
+        return structs.replace(
+            options,
+            missing_values=tuple(dict.fromkeys((*self.missing_values, *options.missing_values))),
+            as_written=tuple(dict.fromkeys((*off, *options.as_written))),
+            brackets=brackets,
+        )
 
-UNSETTLED = ColumnConventions()
+    @cached_property
+    def _folded(self) -> dict[str, ColumnConventions]:
+        return {fold(name): column for name, column in self.columns.items()}
 
 
-def spelled_codes(missing_values: Sequence[str]) -> list[float]:
-    if not missing_values:
-        return []
-    spelled = pl.Series(missing_values, dtype=pl.String)
-    return to_numbers(spelled, ".").fill_null(to_numbers(spelled, ",")).drop_nulls().to_list()
+NO_CONVENTIONS = Conventions()

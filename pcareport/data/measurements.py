@@ -17,6 +17,7 @@ Reason = Literal[
     "row_number",
     "identifier",
     "category",
+    "survey_tool",
     "date",
     "text",
     "empty",
@@ -34,32 +35,50 @@ def unfit_columns(table: Table, free: list[int]) -> dict[int, Reason]:
     """The columns that are not measurements, with the reason."""
     by_kind: dict[str, Reason] = {"code": "identifier", "date": "date", "text": "text", "empty": "empty"}
     unfit = {p: by_kind[table.kinds[p]] for p in free if table.kinds[p] != "number"}
+    unfit |= dict.fromkeys(table.categories.intersection(free), "category")
+    # Its dates and its identifiers are already known for what they are.
+    tool = column_names.survey_tool_columns(table.names).intersection(free)
+    unfit |= {
+        p: "survey_tool"
+        for p in tool
+        if unfit.get(p) in (None, "text") and not column_names.names_a_code(table.names[p])
+    }
     numeric = [position for position in free if position not in unfit]
     head = matrix(table.head(numeric).numbers)
     if not head.size:
         return unfit
     known = np.isfinite(head)
     blanks = len(head) - known.sum(axis=0)
-    for index in np.flatnonzero(blanks):
-        if reason := emptiness(blanks[index], len(head)):
-            unfit[numeric[index]] = reason
+    sparse = {
+        numeric[index]: reason
+        for index in np.flatnonzero(blanks)
+        if (reason := emptiness(blanks[index], len(head)))
+    }
 
     # The first rows rule out most columns, which keeps a very wide table cheap.
     maybe_whole = np.flatnonzero(((head[:4] == np.rint(head[:4])) | ~known[:4]).all(axis=0))
     whole = {numeric[index]: head[known[:, index], index] for index in maybe_whole}
-    whole = {p: values for p, values in whole.items() if p not in unfit and (values == np.rint(values)).all()}
-    counting = []
+    whole = {p: values for p, values in whole.items() if len(values) and (values == np.rint(values)).all()}
+    # A spreadsheet's serial has the time of day after its point.
+    for index in np.flatnonzero((head[0] > 10_000) & (head[0] < 60_000)):
+        if column_names.names_a_date(table.names[numeric[index]]):
+            whole[numeric[index]] = np.floor(head[known[:, index], index])
+    counting, rows = [], max(table.expected_rows or 0, len(head))
     for position, values in whole.items():
         # In a table without a header, the lack of a name says nothing.
         unnamed = position == 0 and 0 in table.unnamed and len(table.unnamed) < len(table.names)
         if column_names.is_calendar(table.names[position], values):
             unfit[position] = "date"
-        elif column_names.is_identifier("index" if unnamed else table.names[position], values):
+        elif column_names.is_category(table.names[position], values):
+            unfit[position] = "category"
+        elif column_names.is_identifier("index" if unnamed else table.names[position], values, rows):
             unfit[position] = (
                 "row_number" if column_names.counts_rows(values, first_column=True) else "identifier"
             )
-        elif column_names.counts_rows(values, first_column=position == 0):
+        elif position not in sparse and column_names.counts_rows(values, first_column=position == 0):
             counting.append(position)
+    # An identifier is one however few rows have it.
+    unfit = sparse | unfit
     # Beside other rankings, 1, 2, 3... is the one that the table is sorted by.
     if counting and not any(
         column_names.is_ranking(whole[p]) for p in whole if p not in unfit and p not in counting

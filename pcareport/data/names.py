@@ -44,6 +44,10 @@ def locate(wanted: Sequence[str], names: Sequence[str], source: str) -> list[int
 def require(wanted: Sequence[str], names: Sequence[str], source: str) -> list[int]:
     positions = []
     for name, position in zip(wanted, locate(wanted, names, source), strict=True):
+        # A user may leave out a unit or label in brackets, and type Weight for "Weight (kg)".
+        if position is None:
+            longer = [at for at, known in enumerate(names) if known.startswith(f"{name} (")]
+            position = longer[0] if len(longer) == 1 else None
         if position is None:
             raise OptionError(f'{source or "The table"} has no column "{name}". {suggestion(name, names)}')
         positions.append(position)

@@ -7,25 +7,31 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import partial
 from io import IOBase
-from typing import Any, Protocol, TypeAlias
+from typing import Any, Protocol, TypeAlias, TypeGuard
 
 import numpy as np
 import polars as pl
 from msgspec import structs
 
-from pcareport.data.cell_table import CellTable, side_by_side
-from pcareport.data.conventions import Conventions
+from pcareport.data import reshape
+from pcareport.data.cell_table import CellTable
+from pcareport.data.chunks import joined, side_by_side
+from pcareport.data.conventions import NO_CONVENTIONS, Conventions
 from pcareport.data.files import File
+from pcareport.data.formats import typed
 from pcareport.data.formats.delimited import read_delimited
-from pcareport.data.formats.frames import FrameTable, from_memory
+from pcareport.data.formats.frames import Frame, FrameTable
+from pcareport.data.formats.memory import from_memory
 from pcareport.data.layout.sheet import SheetTable
 from pcareport.data.limits import reading
-from pcareport.data.stack import Stack, joined
+from pcareport.data.names import locate
+from pcareport.data.stack import Stack
 from pcareport.data.table import Table
 from pcareport.data.values.dates import to_times
 from pcareport.data.values.numbers import is_missing, plain
+from pcareport.data.without_codes import WithoutCodes
 from pcareport.errors import DataError
-from pcareport.options import ReadOptions, build, keywords
+from pcareport.options import Options, ReadOptions, build, keywords
 
 
 class _ArrowStream(Protocol):
@@ -51,15 +57,50 @@ def open_table(source: Source, options: ReadOptions, conventions: Conventions | 
     """`conventions` are those of a table that was read before. Options that the user gives win over them."""
     if isinstance(source, Table):
         return source
-    if conventions:
-        marks = {column.decimal for column in conventions.columns.values()}
-        options = structs.replace(
-            options,
-            missing_values=tuple(dict.fromkeys((*conventions.missing_values, *options.missing_values))),
-            decimal=options.decimal or (marks.pop() if len(marks) == 1 else None),
-        )
+    saved = conventions or NO_CONVENTIONS
+    options = saved.under(options)
+    transpose = options.transpose or saved.transpose
+    # Before a table is transposed, its rows are variables, and one of those may well be a total.
+    before = (
+        structs.replace(options, as_written=("totals", "percent", "words"), scale=())
+        if transpose
+        else options
+    )
+    table = _open(source, before, NO_CONVENTIONS if transpose else saved)
+    if transpose:
+        table = reshape.transposed(table, options, saved)
+    pivot = options.pivot
+    if pivot is None and saved.pivot and locate([saved.pivot], table.names, table.name) != [None]:
+        pivot = saved.pivot
+    if conventions is None and not pivot and _is_for_analysis(options):
+        table, pivot = _checked(table, options)
+    if pivot:
+        table = reshape.pivoted(table, pivot, options, saved)
+    return table if "codes" in options.as_written else WithoutCodes(table, conventions)
+
+
+def _is_for_analysis(options: ReadOptions) -> TypeGuard[Options]:
+    """A history, whose options have a date, is rightly long."""
+    return isinstance(options, Options) and not hasattr(options, "date")
+
+
+def _checked(table: Table, options: Options) -> tuple[Table, str | None]:
+    """With the column to pivot on, unless the user's choice of columns shows that the table is as meant."""
+    if "matrix" not in options.as_written:
+        reshape.refuse_matrix(table)
+    if options.pivot is not None:
+        return table, None
+    chosen = options.columns or options.group or options.supplementary or options.exclude
+    if not chosen and getattr(options, "categories", None) != "analyse":
+        across = reshape.long_form(table)
+        if across and across != options.label:
+            return table, across
+    return reshape.with_indicator(table), None
+
+
+def _open(source: Source, options: ReadOptions, saved: Conventions) -> Table:
     if isinstance(source, str | os.PathLike):
-        return _open_file(source, options)
+        return _open_file(File(source), options, saved)
     one_column = hasattr(source, "to_frame")  # a polars or pandas Series
     if one_column or isinstance(source, IOBase):
         raise DataError(
@@ -71,46 +112,34 @@ def open_table(source: Source, options: ReadOptions, conventions: Conventions | 
         if not source:
             raise DataError("There is nothing to read. Give at least one file or row.")
         if len(source) == 1:
-            return _open_file(source[0], options)
-        return Stack([os.fspath(item) for item in source], partial(_open_file, options=options), options)
+            return _open_file(File(source[0]), options, saved)
+        return Stack([os.fspath(item) for item in source], _open_file, options, saved)
     with reading("The table"):
-        return from_memory(source, options)
+        return FrameTable(from_memory(source), options, saved)
 
 
-def _open_file(path: str | os.PathLike[str], options: ReadOptions) -> CellTable:
+def _open_file(file: File, options: ReadOptions, saved: Conventions) -> CellTable:
     """The format goes by the first bytes, since suffixes often mislead."""
-    file = File(path)
-    typed = partial(FrameTable, options=options, file=file)
+    framed = partial(FrameTable, options=options, saved=saved, file=file)
     start = file.start.removeprefix(codecs.BOM_UTF8).lstrip()
-    with reading(file.name):
+    with reading(file.name), file.unchanged():
         if re.match(rb"PAR1(?![ -~\t\r\n])", file.start):
-            return typed(pl.scan_parquet(file.path, glob=False, hive_partitioning=False), form="Parquet")
-        if file.start.startswith(b"ARROW1\0"):
-            return typed(pl.scan_ipc(file.path, glob=False, hive_partitioning=False), form="Arrow")
-        if file.start.startswith(b"\xff\xff\xff\xff"):
-            if not (stream := file.path.read_bytes()).endswith(b"\xff\xff\xff\xff\0\0\0\0"):
-                raise DataError(f"{file.name} cannot be read: the stream is cut short. Export it again.")
-            return typed(pl.read_ipc_stream(stream), form="Arrow")
+            return framed(typed.read_parquet(file))
+        if file.start.startswith((b"ARROW1\0", b"\xff\xff\xff\xff")):
+            return framed(typed.read_arrow(file))
         if re.match(rb'\{\s*"', start):
-            return typed(_scan_json_lines(file), form="JSON Lines")
+            return framed(typed.read_json_lines(file))
+        if labelled := re.match(rb"(\$FL[23]@)|<stata_dta>|[h-s][\x01\x02]\x01\x00", file.start):
+            from pcareport.data.formats.labelled import read_labelled
+
+            return framed(read_labelled(file, "SPSS" if labelled[1] else "Stata", options))
         if file.start.startswith((b"PK\3\4", b"\xd0\xcf\x11\xe0")):
             from pcareport.data.formats.workbook import read_workbook
 
-            return SheetTable(read_workbook(file, options), file, options)
+            return SheetTable(read_workbook(file, options, saved), file, options, saved)
         if re.match(rb"(?i)<(?:\?xml|!doctype|html|table)|%PDF|\[\s*[\[{]", start):
             raise DataError(f"{file.name} is a document, not a table. Export it as CSV, JSON Lines or Excel.")
-        return SheetTable(read_delimited(file, options), file, options)
-
-
-def _scan_json_lines(file: File) -> pl.LazyFrame:
-    """Every line has a say in the types, so that a late key or word is not lost."""
-    # This scan takes a path for a pattern, and knows no byte-order mark.
-    with file.path.open("rb", buffering=0) as stream:
-        source = (
-            stream.read().removeprefix(codecs.BOM_UTF8) if file.start.startswith(codecs.BOM_UTF8) else stream
-        )
-        schema = pl.scan_ndjson(source, infer_schema_length=None).collect_schema()
-        return pl.scan_ndjson(source, schema=schema)
+        return SheetTable(read_delimited(file, options), file, options, saved)
 
 
 @keywords(ReadOptions)
@@ -139,9 +168,13 @@ def read(source: Source, **options: Any) -> pl.DataFrame:
 def _typed(cells: pl.Series, kind: str, options: ReadOptions) -> pl.Series:
     if kind == "empty":
         filled = cells.to_frame().filter(~is_missing(plain(cells), options.missing_values))
-        late = FrameTable(filled, ReadOptions()).kinds[0] if filled.height else "number"
+        late = (
+            FrameTable(Frame(filled), ReadOptions(), NO_CONVENTIONS).kinds[0] if filled.height else "number"
+        )
         if late == "number":
-            table = FrameTable(cells.to_frame(), structs.replace(options, last_row=None))
+            table = FrameTable(
+                Frame(cells.to_frame()), structs.replace(options, last_row=None, scale=()), NO_CONVENTIONS
+            )
             return next(table.batches([0])).numbers.to_series()
         kind = late
     if kind == "date":

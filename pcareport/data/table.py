@@ -11,8 +11,6 @@ from pcareport.data.conventions import Conventions
 from pcareport.data.read_log import EMPTY_LOG, ReadLog
 from pcareport.data.values.type_inference import ColumnKind
 
-HEAD_ROWS = 4096
-
 
 @dataclass(frozen=True)
 class Batch:
@@ -47,7 +45,10 @@ class Table(ABC):
 
     @abstractmethod
     def head(self, numbers: Sequence[int] = (), texts: Sequence[int] = ()) -> Batch:
-        """The first HEAD_ROWS rows, without another pass."""
+        """A sample that speaks for the whole source: runs of rows from all over it, in order.
+
+        It is every row of a table that has at most HEAD_ROWS and is not streamed.
+        """
 
     @abstractmethod
     def batches(self, numbers: Sequence[int] = (), texts: Sequence[int] = ()) -> Iterator[Batch]:

@@ -3,11 +3,12 @@
 from collections import defaultdict
 from collections.abc import Iterable
 
-from pcareport.data.read_log import ReadLog, SkippedLines, StrayCells, TotalRow
+from pcareport.data.read_log import Change, ReadLog, Reinterpreted, SkippedLines, StrayCells, TotalRow
 from pcareport.notes import Note, Several, note
 
 NAMED_ON_PAGE_ONE, NAMED_IN_FULL = 3, 40
 ENCODINGS = {"utf-8-sig": "UTF-8", "cp932": "Shift_JIS (cp932)", "cp1252": "Windows-1252"}
+ENCODINGS |= {"cp1250": "Windows-1250", "cp1251": "Windows-1251", "euc_jp": "EUC-JP"}
 SEPARATORS = {
     ",": "separator.comma",
     ";": "separator.semicolon",
@@ -20,6 +21,25 @@ SKIPPED = {
     "footnote": "reading.skipped_footnote",
     "total": "reading.skipped_total",
     "after_last_row": "reading.skipped_after_last_row",
+    "repeated_header": "reading.skipped_repeated_header",
+}
+REINTERPRETED = {
+    "missing_code": "reading.missing_codes",
+    "limit": "reading.limits",
+    "estimate": "reading.estimates",
+    "negative": "reading.negatives",
+    "fraction": "reading.fractions",
+    "worded": "reading.worded",
+    "duration": "reading.durations",
+}
+OVERRIDES = {
+    "missing_code": "--as-written codes",
+    "limit": "--as-written limits",
+    "estimate": "--brackets negative",
+    "negative": "--brackets estimate",
+    "fraction": "--as-written percent",
+    "worded": "--as-written words",
+    "duration": "--as-written durations",
 }
 EXCLUDED = {
     "by_request": "excluded.by_request",
@@ -28,6 +48,7 @@ EXCLUDED = {
     "row_number": "excluded.row_number",
     "identifier": "excluded.identifier",
     "category": "excluded.category",
+    "survey_tool": "excluded.survey_tool",
     "date": "excluded.date",
     "text": "excluded.text",
     "empty": "excluded.empty",
@@ -49,16 +70,39 @@ def in_full(log: ReadLog) -> list[Note]:
     marks = [
         note("reading.decimal_mark", mark=mark) for mark in log.decimal_marks if mark != "." or semicolons
     ]
-    return notes + _totals(log) + marks + _strays(log)
+    notes += _totals(log) + marks + _shape(log) + _workbook(log)
+    for change, found in _by_change(log).items():
+        notes += [
+            _reinterpreted(change, found, NAMED_IN_FULL),
+            note("reading.override", option=OVERRIDES[change]),
+        ]
+    return notes + _strays(log)
 
 
 def for_page_one(log: ReadLog) -> list[Note]:
-    """What changes the figures that a manager is looking at: cells that were not numbers, and total rows."""
+    """What changes the figures that a manager is looking at, in one sentence for each kind."""
     strays = _strays(log)
     if len(strays) > 1:
         names = tuple(found.column for found in log.stray_cells)
         strays = [note("reading.strays", count=sum(found.count for found in log.stray_cells), names=names)]
-    return strays + _totals(log)[:2]
+    totals = _totals(log)
+    if len(totals) > 2:
+        more = sum(lines.count for lines in log.skipped_lines if lines.reason == "total")
+        labels = tuple(dict.fromkeys(row.label for row in log.total_rows if row.label))[:NAMED_ON_PAGE_ONE]
+        totals = [
+            note(
+                "reading.totals" if labels else "reading.unlabelled_totals",
+                count=len(totals) + more,
+                labels=labels,
+            )
+        ]
+    # A loss in brackets is only a way to write a number.
+    changes = [
+        _reinterpreted(change, found, NAMED_ON_PAGE_ONE)
+        for change, found in _by_change(log).items()
+        if change != "negative"
+    ]
+    return _shape(log) + changes + strays + totals + _workbook(log)
 
 
 def by_reason(excluded: Iterable[tuple[str, str]], most: int) -> tuple[Note, ...]:
@@ -108,6 +152,46 @@ def _header(log: ReadLog) -> list[Note]:
     if found := log.annotation_columns:
         notes.append(note("reading.annotation_columns", count=found.count, captions=found.captions))
     return notes
+
+
+def _shape(log: ReadLog) -> list[Note]:
+    notes = [note("reading.transposed")] if log.transposed else []
+    if found := log.pivoted:
+        notes.append(note("reading.pivoted", column=found.column, rows=found.rows, variables=found.variables))
+    if log.indicator_column:
+        notes.append(note("reading.indicator", column=log.indicator_column))
+    if log.unread_columns:
+        notes.append(note("reading.unread_columns", count=len(log.unread_columns), names=log.unread_columns))
+    return notes
+
+
+def _workbook(log: ReadLog) -> list[Note]:
+    book, notes = log.workbook, []
+    if book and book.merged_cells:
+        notes.append(note("reading.merged_cells", count=book.merged_cells))
+    if book and book.hidden_rows:
+        notes.append(note("reading.hidden_rows", count=book.hidden_rows))
+    if book and book.empty_formulas:
+        notes.append(note("reading.empty_formulas", count=book.empty_formulas))
+    return notes
+
+
+def _by_change(log: ReadLog) -> dict[Change, list[Reinterpreted]]:
+    found = defaultdict(list)
+    for one in log.reinterpreted:
+        found[one.change].append(one)
+    return found
+
+
+def _reinterpreted(change: Change, found: list[Reinterpreted], most: int) -> Note:
+    return note(
+        REINTERPRETED[change],
+        count=sum(one.count for one in found),
+        names=Several(tuple(dict.fromkeys(one.column for one in found)), most),
+        codes=tuple(dict.fromkeys(one.example for one in found)),
+        example=found[0].example,
+        value=found[0].value,
+    )
 
 
 def _totals(log: ReadLog) -> list[Note]:

@@ -1,10 +1,19 @@
 """The options of the reader."""
 
-from typing import Annotated, Literal
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Annotated, Literal
 
 from msgspec import Meta, Struct
 
 from pcareport.options.fields import Count, Names, doc
+
+ReadRule = Literal[
+    "codes", "limits", "percent", "currencies", "durations", "words", "totals", "merged", "matrix"
+]
+if TYPE_CHECKING:
+    ReadRules = Sequence[ReadRule]
+else:
+    ReadRules = tuple[ReadRule, ...]
 
 
 class ReadOptions(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
@@ -26,3 +35,14 @@ class ReadOptions(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True)
     date_order: Annotated[
         Literal["dmy", "mdy", "ymd"] | None, doc("Order of day, month and year in dates.")
     ] = None
+    brackets: Annotated[Literal["negative", "estimate"] | None, doc("What a number in brackets is.")] = None
+    scale: Annotated[Names, doc("Answers that count 1, 2, 3..., such as 'poor,fair,good'.")] = ()
+    pivot: Annotated[str | None, doc("Column whose values become the variables; '' for none.")] = None
+    transpose: Annotated[bool, doc("Swap rows and columns, where the samples are columns.")] = False
+    as_written: Annotated[
+        ReadRules,
+        doc(
+            "Switch off one rule of reading: codes, limits, percent, currencies, durations, words, totals, "
+            "merged or matrix."
+        ),
+    ] = ()

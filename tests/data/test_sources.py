@@ -52,10 +52,11 @@ def test_what_is_no_table_is_refused(source):
         read(source)
 
 
-def test_frame_of_numbers_is_handed_back_itself():
+def test_frame_of_numbers_is_handed_back_without_a_copy():
     frame = pl.DataFrame(np.ones((5000, 3)))
     table = open_table(frame, ReadOptions())
-    assert [batch.numbers is frame for batch in table.batches(range(3))] == [True]
+    (batch,) = table.batches(range(3))
+    assert np.shares_memory(batch.numbers.to_series().to_numpy(), frame.to_series().to_numpy())
     assert table.head([2, 0]).numbers.shape == (4096, 2)
     assert open_table(table, ReadOptions()) is table
 
@@ -126,11 +127,9 @@ def test_files_are_matched_by_name_and_each_has_its_own_form(saved, noted):
     assert [note["file"] for note in noted(paths, "total_row")] == ["second.csv"]
 
 
-def test_later_files_are_opened_as_the_pass_reaches_them(saved):
-    table = open_table([saved("a,b\n" + "1,2\n" * 5000), saved("a,c\n1,2\n", "odd.csv")], ReadOptions())
-    assert table.head([0]).numbers.height == 4096
+def test_later_file_with_other_columns_is_refused(saved):
     with pytest.raises(DataError, match=r'odd\.csv.*lacks "b" and adds "c"'):
-        list(table.batches([0]))
+        read([saved("a,b\n" + "1,2\n" * 5000), saved("a,c\n1,2\n", "odd.csv")])
 
 
 def test_date_order_is_settled_across_files(saved):
@@ -145,8 +144,8 @@ def test_scan_of_a_file_is_read_in_slices(tmp_path, monkeypatch, form, rows):
     frame = pl.DataFrame({"x": range(rows)})
     getattr(frame, f"write_{form}")(tmp_path / "x")
     scan = getattr(pl, f"scan_{form}")(tmp_path / "x")
+    assert next(open_table(tmp_path / "x", ReadOptions()).batches([0])).numbers.height == 2048
     for source in (tmp_path / "x", scan):
-        assert next(open_table(source, ReadOptions()).batches([0])).numbers.height == 2048
         assert read(source).equals(frame)
     assert read(scan.filter(pl.col("x") > 7)).equals(frame[8:])
 

@@ -27,7 +27,7 @@ SUMS = f"{sum(row[1] for row in ROWS)},{sum(row[2] for row in ROWS)}\n"
 def test_streamed_file_gives_every_row_in_every_pass(saved, text):
     table = open_table(saved(text), ReadOptions())
     assert table.streamed
-    assert table.head([1], [0]).texts.height == 4096
+    assert 3000 < table.head([1], [0]).texts.height <= 4096
     assert read(table).rows() == ROWS
     assert sum(batch.texts.height for batch in table.batches(texts=[0])) == len(ROWS)
 

@@ -15,7 +15,10 @@ FIRST_BLOCK_BYTES = 2 << 20
 BLOCK_BYTES = 8 << 20
 # The last block is at least this long, so that it holds the whole footer.
 FOOTER_BYTES = 64 << 10
-_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp932", "cp1252")
+_UNICODE = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be")
+_ENCODINGS = (*_UNICODE, "cp932", "euc-jp", "cp949", "gb18030", "big5", "cp1250", "cp1251", "cp1252")
+# No character of those encodings has one of these separators for its second byte.
+_CELL = rb"[^,;\t\r\n\"]"
 
 
 class Text:
@@ -30,6 +33,24 @@ class Text:
                 raise OptionError(f'"{encoding}" is no text encoding. Give --encoding like euc-jp.') from None
             self.encoding = codecs.lookup(encoding).name
 
+        self._given = encoding is not None
+
+    @property
+    def guessed(self) -> bool:
+        return not self._given and self.encoding not in (None, *_UNICODE)
+
+    def runs(self, start: int, count: int, size: int) -> Iterator[bytes]:
+        """Whole lines from `count` places after the byte `start`, about `size` bytes from each."""
+        encoding, end = self.encoding or "utf-8", self.file.size - FOOTER_BYTES
+        if encoding in ("utf-16", "utf-32"):
+            encoding += "-le" if self.file.start.startswith(codecs.BOM_UTF16_LE) else "-be"
+        size = min(size * len("\n".encode(encoding.removesuffix("-sig"))), (end - start) // count)
+        with self.file.open() as stream:
+            for place in range(1, count + 1) if size > 0 else ():
+                stream.seek((start + (end - start) * place // count - size) // 4 * 4)
+                run = _with_line_feeds(stream.read(size).decode(encoding, "backslashreplace").encode())
+                yield run[run.find(b"\n") + 1 : run.rfind(b"\n") + 1]
+
     def blocks(self) -> Iterator[tuple[bytes, bool]]:
         """Each block, and whether it is the last. None ends inside a quoted cell."""
         rest = b""
@@ -43,7 +64,7 @@ class Text:
 
     def _pieces(self) -> Iterator[bytes]:
         decoder, size = None, FIRST_BLOCK_BYTES
-        with self.file.path.open("rb") as stream:
+        with self.file.unchanged(), self.file.open() as stream:
             raw = stream.read(size)
             while raw:
                 if self.encoding is None and (not raw.isascii() or (stream.tell() <= size and b"\0" in raw)):
@@ -59,14 +80,18 @@ class Text:
     def _detect(self, raw: bytes) -> str:
         import chardet
 
-        # It weighs only the first 256 KiB, whatever `max_bytes` says, and the first accent may come later.
-        telling = re.search(rb"[^\x01-\x7f]", raw)
-        start = max((telling.start() if telling else 0) - 1000, 0)
-        found = chardet.detect(raw[start:], include_encodings=_ENCODINGS, compat_names=False)["encoding"]
+        # Digits would drown the evidence, so it is shown the different cells that are not ASCII.
+        if b"\0" not in raw and not raw.startswith(
+            (codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
+        ):
+            start = raw.rfind(b"\n", 0, int((np.frombuffer(raw, np.uint8) > 0x7F).argmax())) + 1
+            cells = re.findall(_CELL + b"+", raw[start : start + (1 << 18)])
+            raw = b" ".join(dict.fromkeys(cell for cell in cells if not cell.isascii()))
+        found = chardet.detect(raw, include_encodings=_ENCODINGS, compat_names=False)["encoding"]
         if found is None:
             raise DataError(
                 f"{self.file.name} is a binary file of no known table format. "
-                "Unpack it if it is compressed, or export it as CSV, Excel or Parquet."
+                "Export it as CSV, Excel or Parquet."
             )
         return codecs.lookup(found).name
 

@@ -1,16 +1,18 @@
 """CSV and its relatives."""
 
+import csv
 import io
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from itertools import islice
 
 import numpy as np
 import polars as pl
 
-from pcareport.data.cell_table import Chunk, Types
+from pcareport.data.chunks import SAMPLE_RUNS, Chunk, Types
 from pcareport.data.files import File
 from pcareport.data.formats.decoding import Text
 from pcareport.data.layout.bounds import TOP_ROWS, Layout, Line, find_layout
@@ -30,6 +32,7 @@ from pcareport.errors import DataError, OptionError
 from pcareport.options import ReadOptions
 
 _SPELLED = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";"}
+COUNTED_WIDTH = 10_000
 _END = "\x03end"
 
 
@@ -99,12 +102,44 @@ class _Delimited:
         self.skipped = (
             last.number + sum(cell.count("\n") for cell in last.cells) if last else body[0].number - 1
         )
-        self.estimate = text.file.size * len(top) // sum(map(len, top))
+        self.estimate = max(
+            text.file.size * len(rows := top[self.skipped :] or top) // sum(map(len, rows)), 1
+        )
         self.short: list[int] = []
 
     def sheet(self) -> Sheet:
         sheet = Sheet(self.layout, self.width, self.blocks, self.log, self.row_names, self.separator)
-        return replace(sheet, estimated_rows=self.estimate, check=self.refuse_short)
+        return replace(
+            sheet,
+            guessed_encoding=self.text.guessed,
+            count_rows=self.count_rows,
+            sample=self.sample,
+            check=self.refuse_short,
+        )
+
+    def count_rows(self) -> int:
+        """An estimate, unless the file is so wide that its length decides whether it can be analysed."""
+        if self.width <= COUNTED_WIDTH:
+            return self.estimate
+        return sum(_count_lines(block) for block, _ in self.text.blocks()) - self.skipped
+
+    def sample(self, after: int, count: int) -> pl.DataFrame:
+        """About `count` rows from all over the file, past its first `after`."""
+        size = self.text.file.size / self.estimate
+        runs = self.text.runs(
+            int(size * (self.skipped + after)), SAMPLE_RUNS, int(size * (count / SAMPLE_RUNS + 1))
+        )
+        # A run may start inside a quoted cell, so only lines that are rows by themselves are taken.
+        fewest = 1 if self.ragged or self.separator == " " else self.width - 1
+        block = b"".join(
+            line
+            for run in runs
+            for line in io.BytesIO(run)
+            if line.count(b'"') % 2 == 0 and line.count(self.separator.encode()) >= fewest
+        )
+        with suppress(DataError, csv.Error):
+            return (self._quickly(block, 1, {}) or self._leniently(block, 1))[0].cells
+        return pl.DataFrame()
 
     def log(self) -> ReadLog:
         separator = {"\t": "tab", " ": "space"}.get(self.separator, self.separator)
@@ -190,6 +225,11 @@ class _Delimited:
         opening = np.flatnonzero(codes == ord('"'))[::2]
         if not np.isin(codes[opening[opening > 0] - 1], list(f'{self.separator}\n"'.encode())).all():
             return False
+        if (
+            f'"{self.separator}"'.encode() in block
+            and (codes[opening[opening < len(codes) - 2] + 1] == ord(self.separator)).any()
+        ):
+            return False  # perhaps two ditto marks
         return self.separator != " " or not any(gap in b"\n" + block for gap in (b"  ", b"\t", b"\n "))
 
     def _leniently(self, block: bytes, line: int) -> tuple[Chunk, int]:

@@ -1,70 +1,167 @@
 """Tables whose columns are named and typed already: frames, arrays, Parquet, Arrow and JSON Lines."""
 
-import re
+import json
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import nullcontext
+from dataclasses import dataclass, field, replace
 from itertools import chain, count
-from typing import Any
+from typing import TypeVar
 
 import numpy as np
 import polars as pl
 
-from pcareport.data.cell_table import CellTable, Chunk, Types, side_by_side
+from pcareport.data.cell_table import CellTable
+from pcareport.data.chunks import HEAD_ROWS, Chunk, Types, sample_rows
+from pcareport.data.conventions import Conventions
 from pcareport.data.files import File
 from pcareport.data.layout.header import distinct
-from pcareport.data.limits import MOST_COLUMNS, within
-from pcareport.data.read_log import ReadLog
-from pcareport.data.table import HEAD_ROWS
+from pcareport.data.limits import MOST_COLUMNS, changed, within
+from pcareport.data.read_log import EMPTY_LOG, ReadLog
 from pcareport.errors import DataError
 from pcareport.options import ReadOptions
 
 BATCH_CELLS = 2_000_000
 SHORTEST_PART = 8192
 SLICE_CELLS = 12_000_000
+Cells = TypeVar("Cells", pl.DataFrame, pl.LazyFrame)
+
+
+@dataclass(frozen=True)
+class Frame:
+    """Typed columns, and what their source says about them, by position."""
+
+    cells: pl.DataFrame | pl.LazyFrame
+    names: Sequence[str] | None = None
+    row_names: Sequence[int] = ()
+    ordered: Mapping[int, Sequence[str]] = field(default_factory=dict)
+    """The levels of ordered categoricals, lowest first."""
+    categories: frozenset[int] = frozenset()
+    seekable: bool = False
+    """Whether its length and any slice of it can be had without reading the rest."""
+    shared: bool = False
+    """Whether its memory is an array's that the caller may write to."""
+    log: ReadLog = EMPTY_LOG
 
 
 class FrameTable(CellTable):
     """Every row is data: nothing here is taken for a title, a total or a footnote."""
 
     def __init__(
-        self,
-        frame: pl.DataFrame | pl.LazyFrame,
-        options: ReadOptions,
-        names: Sequence[str] | None = None,
-        codes: int = 0,
-        file: File | None = None,
-        form: str = "",
+        self, frame: Frame, options: ReadOptions, saved: Conventions, file: File | None = None
     ) -> None:
         self.name, self.paths = (file.name, file.paths) if file else ("", ())
         self._file = file  # a copy of standard input lasts only as long as its File
-        self._frame = frame = frame.head(options.last_row) if options.last_row else frame
-        if isinstance(frame, pl.LazyFrame):
+        self._seekable, self._shared, self.categories = frame.seekable, frame.shared, frame.categories
+        self._passes, self._sums = 0, dict[str, float]()
+        cells = frame.cells.head(options.last_row) if options.last_row else frame.cells
+        if isinstance(cells, pl.LazyFrame):
             if file:
-                within(len(frame.collect_schema()), MOST_COLUMNS, "columns", self.name)
-            first = frame.head(HEAD_ROWS + 1).collect()
-            if first.height <= HEAD_ROWS:
-                self._frame = first
-            counted = form in ("Parquet", "Arrow") and first.height > HEAD_ROWS
-            self.expected_rows = frame.select(pl.len()).collect().item() if counted else None
+                within(len(cells.collect_schema()), MOST_COLUMNS, "columns", self.name)
+            cells = _readable(cells)
+            first = cells.head(HEAD_ROWS + 1).collect()
+            cells = first if first.height <= HEAD_ROWS else cells
         else:
-            first = frame
-        self.streamed = isinstance(self._frame, pl.LazyFrame)
-        if not self.streamed:
-            self.expected_rows = first.height
+            first = cells = _readable(cells.clone())
+        self._cells, self.streamed = cells, isinstance(cells, pl.LazyFrame)
         if first.is_empty() or not first.width:
             raise DataError(f"{self.source} has no rows of data. Check where it came from.")
-        self.names, self.unnamed, numbered = distinct(names or first.columns, options, self.source)
-        self._log = ReadLog(typed_format=form or None, numbered_names=numbered)
-        super().__init__(Chunk(first, range(1, first.height + 1)).head(HEAD_ROWS), options, codes)
+        self.names, self.unnamed, numbered = distinct(frame.names or first.columns, options, self.source)
+        self._log = replace(frame.log, numbered_names=numbered or frame.log.numbered_names)
+        evidence = Chunk(first, range(1, first.height + 1))
+        self.expected_rows = first.height
+        if isinstance(cells, pl.LazyFrame):
+            doubtful = _leaves_doubt(first)
+            self.expected_rows = (
+                cells.select(pl.len()).collect().item() if frame.seekable or doubtful else None
+            )
+            evidence = self._sample(cells, self.expected_rows or 0) if doubtful else evidence.head(HEAD_ROWS)
+        ordered = {**_shared_enums(first), **frame.ordered}
+        super().__init__(evidence.sample(), options, saved, row_names=frame.row_names, ordered=ordered)
+
+    def _sample(self, cells: pl.LazyFrame, height: int) -> Chunk:
+        rows, start, parts = sample_rows(height), 0, []
+        for part in _stream(cells, len(self.names), self._seekable):
+            parts.append(part[rows[(start <= rows) & (rows < start + part.height)] - start])
+            start += part.height
+        if start != height:
+            raise changed(self.source)
+        return Chunk(pl.concat(parts, rechunk=True), rows + 1)
 
     def _chunks(self, wanted: Sequence[int], types: Types) -> Iterator[Chunk]:
-        columns, row = sorted(set(wanted)) or [0], 1
-        if isinstance(self._frame, pl.DataFrame):
-            parts: Iterable[pl.DataFrame] = [self._frame]
+        columns, row, sums = sorted(set(wanted)) or [0], 1, Counter[str]()
+        self._passes += 1
+        if isinstance(self._cells, pl.DataFrame):
+            parts: Iterable[pl.DataFrame] = [self._cells]
         else:
-            parts = _stream(self._frame.select(pl.nth(columns)), max(len(columns), 16))
-        for cells in chain.from_iterable(map(_contiguous, parts)):
-            yield Chunk(cells, range(row, row + cells.height), self._log)
-            row += cells.height
+            parts = _stream(self._cells.select(pl.nth(columns)), len(columns), self._seekable)
+        # A fit makes one pass over an array, and must not pay for comparing it with others.
+        compared = (self.streamed and not self._file) or (self._shared and self._passes > 1)
+        with self._file.unchanged() if self._file and self.streamed else nullcontext():
+            for cells in chain.from_iterable(map(_contiguous, parts)):
+                if compared:
+                    sums.update(_checksums(cells))
+                yield Chunk(cells, range(row, row + cells.height), self._log if row == 1 else EMPTY_LOG)
+                row += cells.height
+        for key, total in sums.items():
+            if not np.isclose(total, self._sums.setdefault(key, total), rtol=1e-9, atol=1e-6, equal_nan=True):
+                raise changed(self.source)
+
+
+def _checksums(cells: pl.DataFrame) -> dict[str, float]:
+    """Each column's sum and count. They add up over batches, however those are cut."""
+    sums = {"rows": float(cells.height)}
+    for column in cells:
+        if column.dtype.is_numeric():
+            total = float((numbers := column.cast(pl.Float64)).sum())
+            if not np.isfinite(total):
+                total = float(numbers.filter(numbers.is_finite()).sum())
+            sums[f"sum {column.name}"] = total
+    return sums
+
+
+def _leaves_doubt(first: pl.DataFrame) -> bool:
+    """Whether a column may start late, or the rows may be sorted by one. A sample then costs a pass."""
+    for column in first:
+        if 2 * column.null_count() > len(column):
+            return True
+        key = column.dtype.is_integer() or column.dtype in (pl.String, pl.Categorical, pl.Enum)
+        if key and column.rle_id()[-1] < 20:
+            return True
+    return False
+
+
+def _readable(cells: Cells) -> Cells:
+    """With an Arrow extension type, which polars cannot convert, as the plain type that stores it."""
+    schema = cells.collect_schema()
+    if pl.Extension not in set(map(type, schema.dtypes())):
+        return cells
+    return cells.with_columns(
+        _period(pl.nth(index).ext.storage(), dtype)
+        for index, dtype in enumerate(schema.dtypes())
+        if isinstance(dtype, pl.Extension)
+    )
+
+
+def _period(stored: pl.Expr, dtype: pl.Extension) -> pl.Expr:
+    """pandas counts a Period from 1970. A year, quarter, month or day becomes its first day."""
+    if dtype.ext_name() != "pandas.period":
+        return stored
+    unit = json.loads(dtype.ext_metadata() or "{}").get("freq", "").partition("-")[0]
+    if months := {"Y": 12, "A": 12, "Q": 3, "M": 1}.get(unit):
+        return stored.mul(0).cast(pl.Date).dt.offset_by(pl.format("{}mo", stored * months))
+    return stored.cast(pl.Date) if unit == "D" else stored.cast(pl.String).str.replace("^", "period ")
+
+
+def _shared_enums(cells: pl.DataFrame) -> dict[int, Sequence[str]]:
+    """polars does not say whether an Enum's order means anything. Where columns share one, it is a scale."""
+    levels = {
+        position: tuple(dtype.categories)
+        for position, dtype in enumerate(cells.dtypes)
+        if isinstance(dtype, pl.Enum)
+    }
+    uses = Counter(levels.values())
+    return {p: own for p, own in levels.items() if uses[own] > 1 and own != tuple(sorted(own))}
 
 
 def _contiguous(frame: pl.DataFrame) -> Iterator[pl.DataFrame]:
@@ -78,16 +175,14 @@ def _contiguous(frame: pl.DataFrame) -> Iterator[pl.DataFrame]:
     yield frame.slice(start) if start else frame
 
 
-def _stream(query: pl.LazyFrame, width: int) -> Iterator[pl.DataFrame]:
+def _stream(query: pl.LazyFrame, width: int, seekable: bool) -> Iterator[pl.DataFrame]:
     """Left to itself, polars reads gigabytes ahead in a file with large row groups. There, ask for slices."""
+    width = max(width, 16)
     # A power of two, so that a slice does not straddle the row groups that pyarrow writes.
     size = 1 << max(SLICE_CELLS // width, 256).bit_length() - 1
-    plan = query.slice(size, size).explain()
-    seeks = re.search(rf"(?s)(Parquet|Ipc) SCAN.*SLICE: [^\n]*offset: {size}\b", plan)
-    plain = seeks and "SELECTION" not in plan and plan.count(" SCAN ") == 1
-    small_groups = plain and query.select(pl.first()).head(size // 2).collect().n_chunks() > 1
-    if small_groups or not plain:
-        yield from query.collect_batches(chunk_size=None if plain else max(BATCH_CELLS // width, 256))
+    if not seekable or query.select(pl.first()).head(size // 2).collect().n_chunks() > 1:
+        # The one use of this function, which polars marks as unstable.
+        yield from query.collect_batches(chunk_size=None if seekable else max(BATCH_CELLS // width, 256))
         return
     for offset in count(0, size):
         cells = query.slice(offset, size).collect()
@@ -95,90 +190,3 @@ def _stream(query: pl.LazyFrame, width: int) -> Iterator[pl.DataFrame]:
             yield cells
         if cells.height < size:
             return
-
-
-def from_memory(source: Any, options: ReadOptions) -> FrameTable:
-    if isinstance(source, pl.DataFrame | pl.LazyFrame):
-        return FrameTable(source, options)
-    if hasattr(source, "iloc") and source.ndim == 2:
-        return _from_pandas(source, options)
-    if isinstance(source, Mapping) or (
-        isinstance(source, Sequence) and source and isinstance(source[0], Mapping)
-    ):
-        return FrameTable(pl.DataFrame(source, strict=False, infer_schema_length=None), options)
-    if hasattr(source, "__arrow_c_stream__") and hasattr(source, "column_names"):
-        renamed = source.rename_columns([str(index) for index in range(len(source.column_names))])
-        return FrameTable(pl.DataFrame(renamed), options, source.column_names)
-    if hasattr(source, "__arrow_c_stream__") or getattr(getattr(source, "dtype", None), "names", None):
-        return FrameTable(pl.DataFrame(source), options)
-    array = np.asanyarray(source, object if isinstance(source, Sequence) else None)
-    if array.ndim != 2 or array.dtype.kind == "c":
-        raise DataError(
-            f"This {type(source).__name__} is no table of real numbers. Give a data frame, "
-            "a 2-D array, rows of equal length, or one or more paths."
-        )
-    if isinstance(array, np.ma.MaskedArray):
-        array = np.ma.filled(array.astype(float), np.nan)
-    return FrameTable(
-        _from_array(np.asarray(array)), options, [f"x{index + 1}" for index in range(array.shape[1])]
-    )
-
-
-def _from_array(array: np.ndarray) -> pl.DataFrame:
-    if array.dtype.kind in "iuf" and array.size:
-        native = np.float64 if array.dtype.itemsize > 8 else array.dtype.newbyteorder("=")
-        return pl.from_numpy(array.astype(native, copy=False), orient="row")
-    return side_by_side([_from_objects(column.tolist()) for column in array.T])
-
-
-def _from_objects(cells: list[Any]) -> pl.Series:
-    types = set(map(type, cells)) - {type(None)}
-    if types and all(
-        issubclass(kind, int | float | np.integer | np.floating) and kind is not bool for kind in types
-    ):
-        return pl.Series(
-            cells,
-            dtype=pl.Int64
-            if types == {int} and max(map(abs, filter(None, cells)), default=0) < 2**63
-            else pl.Float64,
-            strict=False,
-        )
-    return pl.Series([None if cell is None or cell != cell else str(cell) for cell in cells], dtype=pl.String)
-
-
-def _from_pandas(frame: Any, options: ReadOptions) -> FrameTable:
-    """Column by column through numpy, since polars' own conversion needs pyarrow."""
-    index = frame.index
-    default = (
-        index.names == [None] and index.dtype.kind == "i" and np.array_equal(index, np.arange(len(index)))
-    )
-    levels = [] if default else [index.get_level_values(level).to_series() for level in range(index.nlevels)]
-    names = ["" if level.name is None else str(level.name) for level in levels]
-    names += [
-        " ".join(map(str, name)).strip() if isinstance(name, tuple) else str(name) for name in frame.columns
-    ]
-    dtypes = set(frame.dtypes)
-    if len(dtypes) == 1 and isinstance(dtype := dtypes.pop(), np.dtype) and dtype.kind in "iuf":
-        cells = _from_array(frame.to_numpy())
-    else:
-        cells = side_by_side([_from_series(column) for _, column in frame.items()])
-    if levels:
-        cells = pl.DataFrame(
-            [_from_series(level).alias(f"index {at}") for at, level in enumerate(levels)]
-        ).hstack(cells)
-    return FrameTable(cells, options, names, len(levels))
-
-
-def _from_series(column: Any) -> pl.Series:
-    dtype = column.dtype
-    if isinstance(dtype, np.dtype) and dtype.kind in "iufb":
-        return pl.Series(column.to_numpy())
-    if dtype.kind == "f":
-        return pl.Series(column.to_numpy(float, na_value=np.nan))
-    if dtype.kind == "M" and (isinstance(dtype, np.dtype) or hasattr(dtype, "tz")):
-        times = pl.Series(column.to_numpy("datetime64[us]"))
-        zone = str(getattr(dtype, "tz", ""))
-        if "/" in zone or zone in ("", "UTC"):
-            return times.dt.replace_time_zone("UTC").dt.convert_time_zone(zone) if zone else times
-    cells = _from_objects(column.astype(object).where(column.notna(), None).tolist())
-    return cells.cast(pl.String).cast(pl.Categorical) if dtype.name == "category" else cells

@@ -1,65 +1,94 @@
 """Excel and OpenDocument workbooks."""
 
-import re
-import zipfile
 from collections.abc import Iterator
+from dataclasses import dataclass
 from typing import Literal
 
 import fastexcel
 import numpy as np
 import polars as pl
 
-from pcareport.data.cell_table import MIDNIGHT, Chunk, Types, as_text, side_by_side
+from pcareport.data.chunks import MIDNIGHT, Chunk, Types, as_text, side_by_side
+from pcareport.data.conventions import Conventions
 from pcareport.data.files import File
+from pcareport.data.formats.formatting import ELAPSED, PERCENT, Formatting, check_size, read_formatting
 from pcareport.data.layout.bounds import TOP_ROWS, Line, find_layout
 from pcareport.data.layout.sheet import Sheet
-from pcareport.data.limits import MOST_CELL_CHARACTERS, MOST_CELLS_AT_ONCE, MOST_UNPACKED_BYTES, within
+from pcareport.data.limits import MOST_CELL_CHARACTERS, within
 from pcareport.data.names import locate
 from pcareport.data.read_log import ReadLog, Workbook
-from pcareport.data.values.numbers import PATTERNS, end_to_end, plain
+from pcareport.data.values.durations import written
+from pcareport.data.values.notation import shifted
+from pcareport.data.values.numbers import end_to_end
 from pcareport.errors import DataError, OptionError, suggestion
 from pcareport.options import ReadOptions
 
+Loaded = Literal["float", "string", "boolean", "duration"]
 
-def read_workbook(file: File, options: ReadOptions) -> Sheet:
+
+@dataclass
+class _Grid:
+    """A sheet's cells, column after column."""
+
+    text: pl.Series
+    numbers: pl.Series
+    height: int
+    left: int
+    """The blank columns before the first."""
+
+    def places(self, cells: list[tuple[int, int]]) -> np.ndarray:
+        rows, columns = np.array(cells, np.int64).reshape(-1, 2).T
+        places = (columns - self.left) * self.height + rows
+        return np.unique(places[(rows < self.height) & (places >= 0) & (places < len(self.text))])
+
+    def columns(self, cells: pl.Series, first: int) -> list[pl.Series]:
+        return [cells.slice(at, self.height) for at in range(first * self.height, len(cells), self.height)]
+
+
+def read_workbook(file: File, options: ReadOptions, saved: Conventions) -> Sheet:
     if file.start.startswith(b"PK"):
-        _check_size(file)
+        check_size(file)
     # Given a path, the library would go by its suffix.
     book = fastexcel.read_excel(file.path.read_bytes())
     name, numbers = _choose(book, options.sheet, file.name)
     if numbers.is_empty():
         raise DataError(f'Sheet "{name}" of {file.name} is empty. Choose another with --sheet.')
-    cells, commas = _cells(book, name, numbers, options)
-    within(
-        max(cells.str.len_chars().top_k(1).drop_nulls(), default=0),
-        MOST_CELL_CHARACTERS,
-        "characters in a cell",
-        file.name,
+    grid, formatting = _grid(book, name, numbers), read_formatting(file, name)
+    longest = max(grid.text.str.len_chars().top_k(1).drop_nulls(), default=0)
+    within(longest, MOST_CELL_CHARACTERS, "characters in a cell", file.name)
+    # Where text may have decimal commas, the true numbers must be told from it, which takes another load.
+    marks = {options.decimal, *(column.decimal for column in saved.columns.values())}
+    if mixed := "," in marks or grid.text.str.contains("[0-9０-９][,，][0-9０-９]").any():
+        is_text = _values(book, name, "boolean").is_null()
+        grid.numbers = grid.numbers.set(is_text | grid.text.is_in(["true", "false"]), None)
+    _show_signs(grid, formatting, options)
+    if "durations" not in options.as_written:
+        _show_durations(grid, formatting, book, name)
+
+    filled = grid.text.is_not_null().to_numpy().reshape(-1, grid.height)
+    first, rows = int(filled.any(axis=1).argmax()), np.flatnonzero(filled.any(axis=0))
+    top = rows[: TOP_ROWS + int((rows < (options.header_row or 0)).sum())]
+    lines = zip(top, side_by_side(grid.columns(grid.text, first))[top].fill_null("").rows(), strict=True)
+    layout = find_layout(
+        [Line(int(row) + 1, cells) for row, cells in lines], options, f'Sheet "{name}" of {file.name}'
     )
-    height, width = numbers.shape
-    columns = [cells.slice(index * height, height) for index in range(width)]
-    filled = cells.is_not_null().to_numpy().reshape(width, height)
-    columns = columns[int(filled.any(axis=1).argmax()) :]
-    grid = side_by_side([*columns, columns[0].clear(height)])
-    rows = np.flatnonzero(filled.any(axis=0))
-    rows = rows[: TOP_ROWS + int((rows < (options.header_row or 0)).sum())]
-    top = [
-        Line(int(row) + 1, cells)
-        for row, cells in zip(rows, grid[rows, :-1].fill_null("").rows(), strict=True)
-    ]
-    layout = find_layout(top, options, f'Sheet "{name}" of {file.name}')
     skipped = layout.header[-1].number if layout.header else layout.body[0].number - 1
+    body = rows[rows >= skipped]
+    merged = 0 if "merged" in options.as_written else _fill_merged(grid, formatting, body)
+    columns = grid.columns(grid.text, first)
+    cells = side_by_side([*columns, columns[0].clear(grid.height)]).slice(skipped)
 
     def blocks(types: Types) -> Iterator[tuple[Chunk, bool]]:
-        yield Chunk(grid.slice(skipped), range(skipped + 1, height + 1)), True
+        yield Chunk(cells, range(skipped + 1, grid.height + 1)), True
 
-    log = ReadLog(workbook=Workbook(name, tuple(other for other in book.sheet_names if other != name)))
-    return Sheet(layout, len(columns), blocks, lambda: log, separator=";" if commas else None)
+    others = tuple(other for other in book.sheet_names if other != name)
+    hidden = int(np.isin(body, formatting.hidden_rows).sum())
+    log = ReadLog(workbook=Workbook(name, others, merged, hidden, formatting.empty_formulas))
+    stored = side_by_side(grid.columns(grid.numbers, first)) if mixed else None
+    return Sheet(layout, len(columns), blocks, lambda: log, separator="", stored=stored)
 
 
-def _load(
-    book: fastexcel.ExcelReader, name: str, dtype: Literal["float", "string", "boolean"]
-) -> fastexcel.ExcelSheet:
+def _load(book: fastexcel.ExcelReader, name: str, dtype: Loaded) -> fastexcel.ExcelSheet:
     return book.load_sheet(name, header_row=None, skip_rows=0, dtypes=dtype)
 
 
@@ -88,51 +117,69 @@ def _choose(book: fastexcel.ExcelReader, wanted: str | None, source: str) -> tup
     return max(candidates(), key=lambda candidate: candidate[0])[1:]
 
 
-def _cells(
-    book: fastexcel.ExcelReader, name: str, numbers: pl.DataFrame, options: ReadOptions
-) -> tuple[pl.Series, bool]:
-    """Every cell as text, column after column, with numbers in full; and whether they have commas."""
-    cells = end_to_end(pl.DataFrame(_load(book, name, "string")).get_columns()).str.replace(MIDNIGHT, "$1")
+def _values(book: fastexcel.ExcelReader, name: str, dtype: Loaded) -> pl.Series:
+    return end_to_end(pl.DataFrame(_load(book, name, dtype)).get_columns())
+
+
+def _grid(book: fastexcel.ExcelReader, name: str, numbers: pl.DataFrame) -> _Grid:
+    sheet = _load(book, name, "string")
+    text = end_to_end(pl.DataFrame(sheet).get_columns()).str.replace(MIDNIGHT, "$1")
     exact = end_to_end(numbers.get_columns())
     # Read as text, a number is rounded to nine decimals.
-    rounded = (cells.cast(pl.Float64, strict=False) != exact).arg_true()
-    cells = cells.scatter(rounded, as_text(exact.gather(rounded)))
-    commas = plain(cells.filter(cells.str.contains(",", literal=True)))
-    decimal_commas = (commas.str.contains(PATTERNS[","]) & ~commas.str.contains(PATTERNS["."])).any()
-    decimal_commas = options.decimal == "," if options.decimal else bool(decimal_commas)
-    if decimal_commas:
-        # Where numbers were typed as text with commas, show the true ones alike. Text is never a boolean.
-        true = end_to_end(pl.DataFrame(_load(book, name, "boolean")).get_columns()).is_not_null()
-        cells = cells.str.replace(".", ",", literal=True).zip_with(true, cells)
-        # A fourth decimal keeps 1,234 from passing for thousands.
-        cells = cells.str.replace("^(-?[1-9][0-9]{0,2},[0-9]{3})$", "${1}0").zip_with(true, cells)
-    return cells, decimal_commas
+    rounded = (text.cast(pl.Float64, strict=False) != exact).arg_true()
+    text = text.scatter(rounded, as_text(exact.gather(rounded)))
+    return _Grid(text, exact, numbers.height, sheet.selected_columns[0].absolute_index)
 
 
-def _check_size(file: File) -> None:
-    """The library holds a sheet as a full rectangle, so one far-off cell could exhaust the memory."""
-    with zipfile.ZipFile(file.path) as archive:
-        parts = archive.infolist()
-        within(sum(part.file_size for part in parts), MOST_UNPACKED_BYTES, "bytes when unpacked", file.name)
-        for part in parts:
-            if not re.fullmatch(r"xl/worksheets/[^/]+\.xml", part.filename):
-                continue
-            with archive.open(part) as sheet:
-                piece = sheet.read(4096)
-                declared = re.findall(rb'dimension ref="\w+:([A-Z]+)([0-9]+)"', piece)
-                if declared and _area(declared) <= MOST_CELLS_AT_ONCE:
-                    continue
-                # The declared size also counts cells that are merely formatted.
-                corner = [(b"A", b"1")]
-                while piece:
-                    corner += re.findall(rb'c r="([A-Z]+)([0-9]+)"[^>/]*>', piece)
-                    corner = [(max((len(column), column) for column, _ in corner)[1], corner[-1][1])]
-                    within(
-                        _area(corner), MOST_CELLS_AT_ONCE, "cells from A1 to a sheet's last cell", file.name
-                    )
-                    piece = piece[-200:] + more if (more := sheet.read(1 << 20)) else b""
+def _show_signs(grid: _Grid, formatting: Formatting, options: ReadOptions) -> None:
+    """Numbers as the sheet shows them: 0.148 as 14.8%, and with their currency where there are several."""
+    currencies = formatting.cells.keys() - {PERCENT, ELAPSED, "%"}
+    signs = {PERCENT: "%", "%": "%"} if "percent" not in options.as_written else {}
+    signs |= {
+        sign: sign for sign in currencies if len(currencies) > 1 and "currencies" not in options.as_written
+    }
+    for meaning, sign in signs.items():
+        places = grid.places(formatting.cells[meaning])
+        places = places[grid.numbers.gather(places).is_not_null().to_numpy()]
+        if meaning == PERCENT:
+            grid.numbers.scatter(places, shifted(grid.numbers.gather(places), 2))
+        # The grammar of numbers has no sign after an exponent.
+        shown = as_text(grid.numbers.gather(places))
+        tiny = shown.str.contains("e").arg_true()
+        shown.scatter(
+            tiny,
+            pl.Series(
+                [np.format_float_positional(float(cell)) for cell in shown.gather(tiny)], dtype=pl.String
+            ),
+        )
+        grid.text.scatter(places, shown + sign)
 
 
-def _area(corner: list[tuple[bytes, bytes]]) -> int:
-    letters, row = corner[0]
-    return int(row) * sum((letter - 64) * 26**place for place, letter in enumerate(reversed(letters)))
+def _show_durations(grid: _Grid, formatting: Formatting, book: fastexcel.ExcelReader, name: str) -> None:
+    """The library gives a time without a date as one in the first days of the workbook's calendar."""
+    elapsed = np.zeros(len(grid.text), bool)
+    elapsed[grid.places(formatting.cells[ELAPSED])] = True
+    dated = grid.text.str.contains("^[0-9]{4}-[0-9]{2}-[0-9]{2}").fill_null(False).to_numpy()
+    early = grid.text.str.contains("^(?:1899-12-3|1900-01-|1904-01-0)").fill_null(False).to_numpy()
+    only_early = (dated == early).reshape(-1, grid.height).all(axis=1).repeat(grid.height)
+    if len(places := np.flatnonzero(dated & (elapsed | only_early))):
+        lengths = _values(book, name, "duration").gather(places).dt.total_seconds(fractional=True)
+        grid.text.scatter(places, written(lengths, pl.Series(elapsed[places])))
+
+
+def _fill_merged(grid: _Grid, formatting: Formatting, body: np.ndarray) -> int:
+    """A merged cell's value holds for each of its rows that has data. Returns how many cells that fills."""
+    rows = set(body.tolist()) if formatting.merged else set()
+    targets, sources = [], []
+    for first, last, column in formatting.merged:
+        source = (column - grid.left) * grid.height + first
+        if first in rows and 0 <= source < len(grid.text) and grid.text[source] is not None:
+            below = [
+                source + row - first for row in range(first + 1, min(last + 1, grid.height)) if row in rows
+            ]
+            targets += below
+            sources += [source] * len(below)
+    if targets:
+        grid.text.scatter(targets, grid.text.gather(sources))
+        grid.numbers.scatter(targets, grid.numbers.gather(sources))
+    return len(targets)

@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from pcareport.data.cell_table import Chunk, as_text
+from pcareport.data.chunks import Chunk, as_text
 from pcareport.data.layout.bounds import ABSENT, BLANK, DATE, NUMBER, WORD, shape
 from pcareport.data.values.numbers import PADDING, end_to_end, plain_cell, to_numbers
 
@@ -19,10 +19,11 @@ _STATISTIC = re.compile(
     r"(?:min|max)(?:imum)?|median|s\.?d\.?|st(?:d|andard)?.{0,2}dev.*|std|count|n|最[大小]値?|中央値|標準偏差"
 )
 _FOOTNOTE = re.compile(r"[*※†`]|# |//|\(?注|(?:data )?(?:sources?|notes?|出典|出所|資料|備考) *[0-9]*[:)]|©")
+TOTAL_LABEL = rf"(?i)^\s*(?:{_TOTAL})(?:[ :(（]|$)|(?: totals?|計)\s*$"
 _MOST_FOOTER_ROWS = 200
 
 
-def measure(cells: pl.DataFrame, numeric: Sequence[int], mark: str) -> Floats:
+def measure(cells: pl.DataFrame, numeric: Sequence[int], mark: str, stored: pl.Series | None) -> Floats:
     columns = [cells.to_series(index) for index in numeric]
     if any(column.dtype != pl.String for column in columns):
         columns = [
@@ -32,6 +33,7 @@ def measure(cells: pl.DataFrame, numeric: Sequence[int], mark: str) -> Floats:
         values = end_to_end(columns)
     else:
         values = to_numbers(end_to_end(columns), mark)
+    values = values if stored is None else stored.fill_null(values)
     found: Floats = values.to_numpy().reshape(len(columns), -1).T
     return np.where(np.abs(found) < 1e300, found, np.nan)
 
@@ -49,7 +51,7 @@ def named_totals(rows: Chunk, labels: Sequence[int], numbers: Callable[[], Float
     for index in labels:
         column = rows.cells.to_series(index)
         if column.dtype == pl.String:
-            hits = column.str.contains(rf"(?i)^\s*(?:{_TOTAL})(?:[ :(（]|$)|(?: totals?|計)\s*$").arg_true()
+            hits = column.str.contains(TOTAL_LABEL).arg_true()
             found = dict(zip(hits, column.gather(hits).str.strip_chars(PADDING), strict=True)) | found
     if not found:
         return found
@@ -111,19 +113,17 @@ def footer(rows: Chunk, letters: str, totals: dict[int, str]) -> tuple[dict[int,
     return summaries, footnotes
 
 
-def is_bare_total(values: Floats, unlabelled: bool, earlier: Callable[[], Floats] | None) -> bool:
-    """Whether the last row holds the column sums. `earlier` sums the blocks before, at the cost of a pass."""
+def is_bare_total(values: Floats, unlabelled: bool) -> bool:
+    """Whether the last row holds the column sums. There, fewer digits than elsewhere are proof enough."""
     last, rest = values[-1], values[:-1]
     if (np.abs(last) > 0).sum() < (1 if unlabelled else 2):
         return False
-    sums = np.nansum(rest, axis=0)
-    if earlier:
-        if (
-            2 * (np.abs(last) > np.nan_to_num(np.abs(rest)).max(axis=0, initial=0)).sum()
-            < np.isfinite(last).sum()
-        ):
-            return False
-        sums += earlier()
-    elif (np.abs(rest) > 0).sum(axis=0).max() < (2 if unlabelled else 4):
+    if (np.abs(rest) > 0).sum(axis=0).max() < (2 if unlabelled else 4):
         return False
-    return bool(adds_up(last, sums, 0.5 if unlabelled else 0.75))
+    return bool(adds_up(last, np.nansum(rest, axis=0), 0.5 if unlabelled else 0.75))
+
+
+def may_end_table(label: str) -> bool:
+    """Whether a last row that starts so could be a summary or a note."""
+    label = plain_cell(label).lower()
+    return bool(_SUMMARY.fullmatch(label) or _STATISTIC.fullmatch(label) or _FOOTNOTE.match(label))

@@ -15,7 +15,8 @@ MISSING = frozenset(
 _PLAIN = {chr(code + 0xFEE0): chr(code) for code in range(0x21, 0x7F)}
 _PLAIN |= dict.fromkeys("−–—‐‑", "-") | dict.fromkeys("\xa0\u2007\u2009\u202f\u3000", " ") | {"’": "'"}
 _TRANSLATION = str.maketrans(_PLAIN)
-_UNIT = r"(?:[A-Z]{0,2}\$|[£¥€₩₹₽₺₫฿￥￡\\%円]|USD|EUR|JPY|GBP|CHF|kr|zł|Kč)"
+CURRENCY = r"[A-Z]{0,2}\$|[£¥€₩₹₽₺₫฿￥￡\\円]|USD|EUR|JPY|GBP|CHF|kr|zł|Kč"
+_UNIT = f"(?:{CURRENCY}|%)"
 
 
 def _pattern(mark: str) -> str:
@@ -73,12 +74,20 @@ def to_numbers(cells: pl.Series, mark: str) -> pl.Series:
     """Null where a cell is no number. Only cells that fail the plain cast pay for the full grammar."""
     # Where most cells will fail it, picking them out costs more than it saves.
     if len(cells) > 10 * PROBE and _cast(cells.gather_every(len(cells) // PROBE), mark).count() < PROBE / 2:
-        return _dressed(plain(cells), mark)
+        return _formatted(plain(cells), mark)
     values = _cast(cells, mark)
     if values.null_count() == cells.null_count():
         return values
     failed = (values.is_null() & cells.is_not_null()).arg_true()
-    return values.scatter(failed, _dressed(plain(cells.gather(failed)), mark))
+    return values.scatter(failed, _formatted(plain(cells.gather(failed)), mark))
+
+
+def spelled_codes(missing_values: Sequence[str]) -> list[float]:
+    """Those of the user's spellings of a missing cell that are numbers."""
+    if not missing_values:
+        return []
+    spelled = pl.Series(missing_values, dtype=pl.String)
+    return to_numbers(spelled, ".").fill_null(to_numbers(spelled, ",")).drop_nulls().to_list()
 
 
 def _cast(cells: pl.Series, mark: str) -> pl.Series:
@@ -87,7 +96,7 @@ def _cast(cells: pl.Series, mark: str) -> pl.Series:
     return cells.cast(pl.Float64, strict=False)
 
 
-def _dressed(cells: pl.Series, mark: str) -> pl.Series:
+def _formatted(cells: pl.Series, mark: str) -> pl.Series:
     values = _cast(cells, mark)
     if values.null_count() == cells.null_count():
         return values

@@ -1,4 +1,4 @@
-"""What columns of text hold, and which decimal mark they use."""
+"""What columns of text hold, from counts of each form of cell."""
 
 from collections.abc import Sequence
 from typing import Literal
@@ -7,33 +7,66 @@ import numpy as np
 import polars as pl
 
 from pcareport.data.values.dates import look_like_dates
+from pcareport.data.values.durations import DURATION
+from pcareport.data.values.notation import ABOVE, BELOW, TRACE
 from pcareport.data.values.numbers import PATTERNS, end_to_end, is_missing, plain
+from pcareport.data.values.scales import ANCHORED
 
 # A code is digits that were typed as text, such as 001. An empty column has no value in the head.
 ColumnKind = Literal["number", "code", "date", "text", "empty"]
-# An open cell, such as 1,234, is a number under either mark.
-_COUNTED = ("filled", "number", "date", "digits", "zero_led", "point", "comma", "open_point", "open_comma")
-_Counts = np.dtype([(name, np.int64) for name in (*_COUNTED, "small", "dollar")])
 _FORMS = PATTERNS | {
     "digits": "^[0-9]+$",
     "zero_led": "^0[0-9]+$",
     "small": "^[^0-9.,]*[1-9][0-9]{0,2}[^0-9.,]*$",
     "dollar": r"(?:^|[^R])\$|[£¥￥円\\]",
+    "percent": "%",
+    "duration": DURATION,
+    "limit": f"(?:{BELOW}|{ABOVE})[.,]?[0-9]|[0-9]未満$|{TRACE}",
+    "anchored": ANCHORED,
 }
+_AS_FOUND = ("digits", "zero_led", "duration", "limit", "anchored")
+# An open cell, such as 1,234, is a number under either mark.
+_MARKS = ("point", "comma", "open_point", "open_comma")
+Counts = np.dtype(
+    [
+        (name, np.int64)
+        for name in ("filled", "number", "date", "small", "dollar", "percent", *_AS_FOUND, *_MARKS)
+    ]
+)
 
 
 class TypeCounts:
-    """Counts of each form of cell, by column position."""
+    """By column position."""
 
-    def __init__(self, width: int, missing: Sequence[str], separator: str | None) -> None:
-        self._counts = np.zeros(width, _Counts)
+    def __init__(self, width: int, missing: Sequence[str]) -> None:
+        self.counts = np.zeros(width, Counts)
         self._missing = missing
-        self._separator = separator
 
-    def add(self, positions: Sequence[int], columns: Sequence[pl.Series]) -> None:
+    def add(
+        self, positions: Sequence[int], columns: Sequence[pl.Series], stored: pl.Series | None = None
+    ) -> None:
+        """`stored` has the numbers that a workbook holds as such, whose text shows nobody's decimal mark."""
         if not columns or not len(columns[0]):
             return
-        cells = plain(end_to_end(columns))
+        cells = end_to_end(columns)
+        # Most cells are like 0.25 or -12.5, which can be read in one way only.
+        decimals = cells.str.contains(r"^-?(?:[0-9]+\.(?:[0-9]{1,2}|[0-9]{4,})|0\.[0-9]+)$").fill_null(False)
+        rest = (~decimals).arg_true()
+        simple = decimals.to_numpy()
+        typed = np.True_ if stored is None else stored.is_null().to_numpy()
+        for name, flag in self._flags(cells.gather(rest)).items():
+            found = simple.copy() if name in ("filled", "number", "point") else np.zeros(len(cells), bool)
+            found[rest.to_numpy()] = flag.fill_null(False).to_numpy()
+            found = found & typed if name in _MARKS else found
+            self.counts[name][list(positions)] += np.count_nonzero(found.reshape(len(columns), -1), axis=1)
+
+    def _flags(self, cells: pl.Series) -> dict[str, pl.Series]:
+        # Each different cell is judged once.
+        distinct = cells.unique()
+        if len(distinct) < len(cells) / 2:
+            flags = pl.DataFrame(self._flags(distinct)).with_columns(distinct)
+            return cells.to_frame().join(flags, on="cell", how="left", maintain_order="left")[:, 1:].to_dict()
+        cells = plain(cells)
         filled = ~is_missing(cells, self._missing)
         # In one query, so that polars searches for the patterns side by side.
         found = cells.to_frame().select(
@@ -41,53 +74,33 @@ class TypeCounts:
         )
         point, comma = found["."] & filled, found[","] & filled
         number, either = point | comma, point & comma
-        flags = {
+        return {name: found[name] for name in _AS_FOUND} | {
             "filled": filled,
             "number": number,
             "date": look_like_dates(cells.set(number.fill_null(False), None)),
-            "digits": found["digits"],
-            "zero_led": found["zero_led"],
             "point": point & ~comma,
             "comma": comma & ~point,
             "open_point": either & cells.str.contains(".", literal=True),
             "open_comma": either & cells.str.contains(",", literal=True),
             "small": either & found["small"],
             "dollar": either & found["dollar"],
+            "percent": number & found["percent"],
         }
-        for name, flag in flags.items():
-            by_column = flag.fill_null(False).to_numpy().reshape(len(columns), -1)
-            self._counts[name][list(positions)] += by_column.sum(axis=1)
 
-    def kind(self, position: int) -> ColumnKind:
-        filled, number, date, digits, zero_led = self._counts[position].item()[:5]
-        if not filled:
-            return "empty"
-        if 2 * number >= filled and number > date:
-            return "code" if zero_led and digits >= number else "number"
-        return "date" if 2 * date >= filled else "text"
+    def kinds(self, as_written: Sequence[str]) -> list[ColumnKind]:
+        counts = self.counts
+        filled, number, date = counts["filled"], counts["number"], counts["date"]
+        # "<5", "5-10" and ">10" are categories, so a limit counts only where nearly all else is a number.
+        qualified = counts["limit"] * ("limits" not in as_written)
+        qualified += counts["anchored"] * ("words" not in as_written)
+        nearly = (number + qualified >= 0.9 * filled) & (10 * number >= filled)
+        numeric = ((2 * number >= filled) | nearly) & (number > date)
+        code = numeric & (counts["zero_led"] > 0) & (counts["digits"] >= number)
+        kinds = np.select(
+            [filled == 0, code, numeric, 2 * date >= filled], ["empty", "code", "number", "date"], "text"
+        )
+        found: list[ColumnKind] = kinds.tolist()
+        return found
 
     def has_marks(self, position: int) -> bool:
-        return any(self._counts[name][position] for name in ("point", "comma", "open_point", "open_comma"))
-
-    def marks(self, usual: str | None) -> list[str | None]:
-        """Each column's decimal mark: from its own cells, else from the table's, else `usual` or a hint."""
-        counts = self._counts
-        numeric = counts[2 * counts["number"] >= counts["filled"]]
-        points, commas = numeric["point"].sum(), numeric["comma"].sum()
-        # Where commas are decimal marks, files are separated by semicolons or tabs.
-        if self._separator not in (";", "\t"):
-            points += numeric["open_point"].sum()
-        hinted = np.zeros(len(counts), bool)
-        if points or commas:
-            usual = "." if points > 10 * commas else "," if commas > 10 * points else None
-        elif numeric["dollar"].any():
-            usual = "."
-        elif self._separator != ";" and not usual:
-            # Beside 567, 1,234 is a larger count. Without such cells, 1.234 is what it seems.
-            small = counts["small"] > 0
-            hinted = np.where(small, counts["open_comma"], counts["open_point"]) > 0
-        lead = np.sign(counts["point"] - counts["comma"]).tolist()
-        return [
-            "," if own < 0 else "." if own > 0 or hint else usual
-            for own, hint in zip(lead, hinted.tolist(), strict=True)
-        ]
+        return any(self.counts[name][position] for name in _MARKS)

@@ -7,7 +7,7 @@ import openpyxl
 import pytest
 
 import pcareport
-from pcareport.data.formats import workbook
+from pcareport.data.formats import formatting
 from pcareport.data.sources import open_table, read
 from pcareport.errors import DataError, OptionError
 from pcareport.options import ReadOptions
@@ -36,7 +36,9 @@ def test_table_is_found_on_its_sheet_and_away_from_a1(book, noted):
     rows = [["Sales"], [], *TABLE, ["Total", 9, 10.734], [], ["Source: tills"]]
     path = book((2, 3), Blank=[], Cover=[["Report"], ["by", "Kim"]], Data=rows)
     assert read(path).rows() == [tuple(row) for row in TABLE[1:]]
-    assert noted(path, "workbook") == [{"sheet": "Data", "others": ("Blank", "Cover")}]
+    assert [(one["sheet"], one["others"]) for one in noted(path, "workbook")] == [
+        ("Data", ("Blank", "Cover"))
+    ]
     assert noted(path, "header") == [{"line": 5, "count": 1}]
     assert noted(path, "total_row")[0]["line"] == 9
 
@@ -113,6 +115,6 @@ def test_far_off_cell_is_refused_before_it_fills_the_memory(book):
 
 
 def test_unpacked_size_is_limited(book, monkeypatch):
-    monkeypatch.setattr(workbook, "MOST_UNPACKED_BYTES", 1000)
+    monkeypatch.setattr(formatting, "MOST_UNPACKED_BYTES", 1000)
     with pytest.raises(DataError, match="when unpacked"):
         read(book(Data=TABLE))

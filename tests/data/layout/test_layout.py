@@ -218,7 +218,7 @@ def test_odd_file_name_is_no_pattern(saved):
         (b"\n \n", "no rows"),
         (HEADER, "no rows"),
         (bytes(range(256)) * 4, "binary"),
-        (b"\x1f\x8b\x08\0\0\0\0\0\2\3" + bytes(40), "binary"),
+        (b"\x1f\x8b\x08\0\0\0\0\0\2\3" + bytes(40), "damaged"),
         ("<html><table></table></html>", "document"),
         (CLEAN + "Pier,1", "line 6.*cut short"),
         (CLEAN + "\nStaff\nshop,heads,hours\nCafé,2,70\nKiosk,1,30\n", "line 8.*second table"),

@@ -57,7 +57,7 @@ def test_missing_cell_is_no_stray(saved, noted, cell):
     assert noted(path, "stray_cells") == []
 
 
-@pytest.mark.parametrize("cell", ["shut", "10²", "1-2", "<0.5", "1,23", "1.2.3", "#DIV/0!", "(-3)"])
+@pytest.mark.parametrize("cell", ["shut", "10²", "1-2", "<x", "1,23", "1.2.3", "#DIV/0!", "(-3)"])
 def test_stray_cell_is_missing_and_reported(saved, noted, cell):
     path = column(saved, "1.5", cell, "2.5", cell, "3.5")
     assert read(path)["x"].to_list() == [1.5, None, 2.5, None, 3.5]
