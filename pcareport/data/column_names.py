@@ -58,22 +58,22 @@ _SERIALS, _RECENT_SERIALS = (10_000, 60_000), (36_526, 60_000)
 SHORTEST_COUNT = 12
 
 
-def _words(name: str) -> str:
+def words_of(name: str) -> str:
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", unicodedata.normalize("NFKC", name))
     return " ".join(re.findall(r"[^\W_]+|#", spaced.casefold()))
 
 
 def names_a_code(name: str) -> bool:
-    words = _words(name)
+    words = words_of(name)
     return bool(_CODE.search(words)) and not _QUALIFIED.search(words)
 
 
 def names_a_group(name: str) -> bool:
-    return bool(_GROUP.search(_words(name)))
+    return bool(_GROUP.search(words_of(name)))
 
 
 def names_a_date(name: str) -> bool:
-    words = _words(name)
+    words = words_of(name)
     return bool(_DATE.fullmatch(words)) and not _QUALIFIED.search(words.removeprefix("date of"))
 
 
@@ -82,15 +82,15 @@ def survey_tool_columns(names: Sequence[str]) -> set[int]:
     found = {
         position
         for position, name in enumerate(names[:30])
-        if any(_SURVEY_TOOL.fullmatch(_words(part)) for part in (name, name.partition(" (")[0]))
+        if any(_SURVEY_TOOL.fullmatch(words_of(part)) for part in (name, name.partition(" (")[0]))
     }
-    own = any(re.match("respon|recorded|duration in|submitdate", _words(names[p])) for p in found)
+    own = any(re.match("respon|recorded|duration in|submitdate", words_of(names[p])) for p in found)
     return found if own and len(found) >= FEWEST_SURVEY_TOOL_COLUMNS else set()
 
 
 def is_calendar(name: str, values: Vector) -> bool:
     """A year or a month, or dates as spreadsheet serials, as 20260105 or as Unix times."""
-    words, low, high = _words(name), values.min(), values.max()
+    words, low, high = words_of(name), values.min(), values.max()
     if any(pattern.fullmatch(words) and first <= low and high <= last for pattern, first, last in _CALENDAR):
         return True
     if low < _SERIALS[0]:
@@ -124,7 +124,7 @@ def _are_compact_dates(values: Vector) -> bool:
 
 def is_category(name: str, values: Vector) -> bool:
     """A few small codes, close together, under a name such as Sex or Race."""
-    words = _words(name)
+    words = words_of(name)
     if not _CATEGORY.search(words) or _QUALIFIED.search(words) or values.min() < 0 or values.max() > 99:
         return False
     levels = np.unique(values)
@@ -134,7 +134,7 @@ def is_category(name: str, values: Vector) -> bool:
 
 def is_identifier(name: str, values: Vector, rows: int) -> bool:
     """`values` may be a sample of the `rows`."""
-    words, low, high = _words(name), values.min(), values.max()
+    words, low, high = words_of(name), values.min(), values.max()
     if low < 0:
         return False
     same_length = low >= 1000 and len(f"{low:.0f}") == len(f"{high:.0f}")

@@ -196,7 +196,7 @@ def with_indicator(table: Table) -> Table:
 def _differ_in_kind(sizes: pl.DataFrame, key: pl.Expr) -> bool:
     """In most columns of numbers, the key's levels are ten times apart."""
     medians = sizes.group_by(key).agg(pl.all().abs().median())[:, 1:].to_numpy()
-    medians[medians == 0] = np.nan
+    medians = np.where(medians == 0, np.nan, medians)
     return bool(np.mean(np.fmax.reduce(medians) >= 10 * np.fmin.reduce(medians)) > 0.5)
 
 

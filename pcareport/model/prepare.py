@@ -8,11 +8,11 @@ import numpy as np
 import polars as pl
 
 from pcareport.data.categories import Category
+from pcareport.data.chunks import joined
 from pcareport.data.conventions import Conventions
 from pcareport.data.names import locate
 from pcareport.data.prefetch import prefetch_batches
 from pcareport.data.read_log import EMPTY_LOG, ReadLog
-from pcareport.data.stack import joined
 from pcareport.data.table import Batch, Table
 from pcareport.data.to_numpy import matrix
 from pcareport.errors import DataError, quoted
