@@ -63,14 +63,14 @@ class Preparation:
     def levels(self) -> tuple[int, ...]:
         return tuple(len(category.shown) for category in self.categories)
 
-    @property
+    @cached_property
     def sources(self) -> tuple[str, ...]:
         """The table's column behind each analysed one."""
         return self.measurements + tuple(
             category.name for category in self.categories for _ in category.shown
         )
 
-    @property
+    @cached_property
     def terms(self) -> tuple[str, ...]:
         """Each analysed column as it stands in an equation."""
 
@@ -109,8 +109,7 @@ class Preparation:
 
     def blanks_by_source(self, blanks: Indices) -> dict[str, int]:
         """For the table's columns that have any, the most first."""
-        sources = self.sources
-        return {sources[i]: int(blanks[i]) for i in np.argsort(-blanks, kind="stable") if blanks[i]}
+        return {self.sources[i]: int(blanks[i]) for i in np.argsort(-blanks, kind="stable") if blanks[i]}
 
     def original(self, values: Matrix) -> Matrix:
         """Analysed values in their own units. A change stays a change, and an indicator a share."""

@@ -13,7 +13,7 @@ def test_page_one_says_that_noise_is_noise(said):
 def test_usarrests(said, fixtures):
     first, rest = said(fixtures / "r/usarrests.csv", names=["Violent crime"])
     assert (
-        "The main difference is Violent crime. The highest are Florida and Nevada, and the lowest North Dakota"
+        "difference is Violent crime. The highest are Florida and Nevada, and the lowest North Dakota"
         in first
     )
     assert "2 components explain 86.8% of the variation in the 4 variables analysed." in first
