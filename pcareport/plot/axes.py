@@ -11,8 +11,9 @@ from matplotlib.text import Text
 
 from pcareport.plot.artists import font_for, line_style
 from pcareport.plot.canvas import GREY, SMALL, WHITE, Mark, Plot, Style, pieces
-from pcareport.plot.layout import LABEL_LINES, LEADING, LONGEST_LABEL
+from pcareport.plot.layout import LEADING, place_label
 from pcareport.plot.placement import Placer
+from pcareport.plot.scale import equalized
 from pcareport.stats.arrays import Matrix
 
 # Marks are sized for the report's small text. Matplotlib's is this much larger.
@@ -60,7 +61,8 @@ def _set_axes(plot: Plot, ax: Axes) -> None:
         ax.set(**{f"{name}lim": span})
         _set_text(axis.label, title, plot)
     if plot.same_scale:
-        ax.set_aspect("equal")
+        across, up = equalized(np.array(plot.spans), np.array(ax.bbox.size)).tolist()
+        ax.set(xlim=across, ylim=up, aspect="equal")
 
 
 def _draw_mark(mark: Mark, ax: Axes) -> None:
@@ -97,11 +99,11 @@ def _place_labels(plot: Plot, ax: Axes) -> None:
         placer.boxes = np.array([legend.get_window_extent().extents]) * per_pixel
         legend.set_loc(tuple(ax.transAxes.inverted().transform(placer.boxes[0, :2] / per_pixel)))
     for label in plot.lettering:
-        shown = plot.fonts.wrapped(label.text, SMALL, LONGEST_LABEL, LABEL_LINES)
-        lines, anchor = shown.split("\n"), in_points(label.point)
-        extent = max(plot.fonts.width(line, size) for line in lines), len(lines) * size * LEADING
-        if (place := placer.place(anchor, extent, label.insist)) is None:
+        anchor = in_points(label.point)
+        if (found := place_label(replace(label, bold=False), anchor, placer, plot.fonts, size)) is None:
             continue
+        shown, place = found
+        extent = place.box[2:] - place.box[:2]
         look: dict[str, Any] = {"color": label.colour, "size": size, "va": "bottom", "linespacing": LEADING}
         if place.leader is not None:
             start = (place.leader[1] - place.box[:2]) / extent

@@ -16,7 +16,7 @@ from pcareport.plot.artists import font_for, line_style
 from pcareport.plot.canvas import Plot, Span, pieces
 from pcareport.plot.layout import lay_out
 
-MAIL_DPI = 200
+MAIL_DPI, MARGIN = 200, 5
 # Half of a 16:9 slide's 13⅓ × 7½ inches. Drawn at twice that, its text is 14 points.
 SLIDE, SLIDE_ZOOM, SLIDE_DPI = (480.0, 270.0), 2, 144
 _LOCK = RLock()
@@ -44,7 +44,7 @@ def as_slide(plot: Plot) -> dict[str, bytes]:
 
 
 def _figure(plot: Plot, size: Span, zoom: float) -> Figure:
-    scene = lay_out(plot, size)
+    scene = lay_out(plot, size, MARGIN)
     figure = Figure((scene.width * zoom / 72, scene.height * zoom / 72))
     points = Affine2D().scale(zoom / 72) + figure.dpi_scale_trans
     for mark in scene.marks:

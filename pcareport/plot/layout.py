@@ -25,8 +25,10 @@ from pcareport.plot.canvas import (
     Style,
     Ticks,
 )
-from pcareport.plot.placement import Placer
+from pcareport.plot.placement import Place, Placer
+from pcareport.plot.scale import equalized
 from pcareport.stats.arrays import Matrix, Vector
+from pcareport.text.fonts import Fonts
 from pcareport.text.lines import one_line
 
 LONGEST_LABEL, LABEL_LINES, LEADING = 105.0, 3, 1.12
@@ -71,20 +73,20 @@ class Scene:
     targets: Targets | None = None
 
 
-def lay_out(plot: Plot, size: Span | None = None) -> Scene:
-    width, height = size or plot.size
-    scene = Scene(width, height)
+def lay_out(plot: Plot, size: Span | None = None, margin: float = 0) -> Scene:
+    scene = Scene(*(size or plot.size))
+    width, height = scene.width - 2 * margin, scene.height - 2 * margin
     if plot.companion is None:
-        _Panel(plot, scene, (0, 0), (width, height))
+        _Panel(plot, scene, (margin, margin), (width, height))
     elif width < NARROWEST_PAIR:
         below = round(0.7 * height)
         scene.height += below
-        _Panel(plot, scene, (0, below), (width, height))
-        _Panel(plot.companion, scene, (0, 0), (width, below - 6))
+        _Panel(plot, scene, (margin, margin + below), (width, height))
+        _Panel(plot.companion, scene, (margin, margin), (width, below - 6))
     else:
         split = MAIN_SHARE * width
-        _Panel(plot, scene, (0, 0), (split, height))
-        _Panel(plot.companion, scene, (split + 8, 0), (width - split - 8, height))
+        _Panel(plot, scene, (margin, margin), (split, height))
+        _Panel(plot.companion, scene, (margin + split + 8, margin), (width - split - 8, height))
     return scene
 
 
@@ -110,8 +112,7 @@ class _Panel:
             [scale.forward(span) for scale, span in zip(plot.scales, plot.spans, strict=True)]
         )
         if plot.same_scale:
-            half = self.room * (np.ptp(self.spaced, axis=1) / self.room).max() / 2
-            self.spaced = self.spaced.mean(axis=1, keepdims=True) + np.outer(half, [-1, 1])
+            self.spaced = equalized(self.spaced, self.room)
         marks = [replace(mark, points=self._place(mark.points)) for mark in plot.marks]
         if plot.framed:
             self._frame(x_title, y_title)
@@ -156,11 +157,9 @@ class _Panel:
                 self.fonts.fitted(label.text, SMALL, room), anchor[0], anchor[1], label.colour, label.align
             )
             return
-        text = self.fonts.wrapped(label.text, SMALL, min(LONGEST_LABEL, self.room[0] * 0.45), LABEL_LINES)
-        lines = text.split("\n")
-        size = max(self.fonts.width(line, SMALL, label.bold) for line in lines), len(lines) * SMALL * LEADING
-        if not text or (place := placer.place(anchor, size, label.insist)) is None:
+        if (found := place_label(label, anchor, placer, self.fonts, SMALL)) is None:
             return
+        text, place = found
         left, bottom, right, top = place.box
         if place.covers:
             outline = np.array([(left - 1, bottom), (right + 1, bottom), (right + 1, top), (left - 1, top)])
@@ -218,6 +217,20 @@ class _Panel:
             self._write(shown, x + key, y, INK if style else GREY)
             x += length + (10 if style else 6)
         return LINE * lines
+
+
+def place_label(
+    label: Label, anchor: Vector, placer: Placer, fonts: Fonts, size: float
+) -> tuple[str, Place] | None:
+    """Its wrapped text and its place. One that is insisted on is tried narrower too."""
+    widest = min(LONGEST_LABEL * size / SMALL, 0.45 * (placer.bounds[2] - placer.bounds[0]))
+    for room, most in ((widest, LABEL_LINES), (0.6 * widest, 2 * LABEL_LINES))[: 1 + label.insist]:
+        text = fonts.wrapped(label.text, size, room, most)
+        lines = text.split("\n")
+        extent = max(fonts.width(line, size, label.bold) for line in lines), len(lines) * size * LEADING
+        if text and (place := placer.place(anchor, extent, label.insist)):
+            return text, place
+    return None
 
 
 def _with_heads(arrows: Mark) -> Mark:

@@ -16,7 +16,7 @@ _ANGLES = np.arange(16) * np.pi / 8
 _DIRECTIONS = np.column_stack([np.cos(_ANGLES), np.sin(_ANGLES)])
 _NEAR, _FAR = (3.5, 9.0), (15.0, 22.0, 30.0, 40.0, 52.0, 66.0)
 # What a place costs, in points of distance from the anchor.
-COVERED_DOT, MOST_COVERED, OVER_LINE, CROSSED_STROKE, FACING_INWARD = 5, 5, 7, 16, 2
+COVERED_DOT, MOST_COVERED, OVER_LINE, CROSSED_STROKE, RIVAL_TIP, FACING_INWARD = 5, 5, 5, 16, 9, 2
 LONGEST_UNLED = 6.5
 
 
@@ -34,16 +34,18 @@ class Placer:
 
     def __init__(self, bounds: Vector, marks: Iterable[Mark]) -> None:
         self.bounds = bounds
+        tips = [np.empty((0, 2))]
         dots, strokes, faint = [np.empty((0, 2))], [np.empty((0, 4))], [np.empty((0, 4))]
         for mark in marks:
             if mark.kind == "line":
                 (strokes if mark.avoid else faint).append(np.hstack([mark.points[:-1], mark.points[1:]]))
             elif mark.avoid and mark.kind == "arrows":
                 strokes.append(mark.points.reshape(-1, 4))
-                dots.append(mark.points[1::2])
+                tips.append(mark.points[1::2])
             elif mark.avoid:
                 dots.append(mark.points)
         self.dots, self.strokes, self.faint = (_finite(np.vstack(parts)) for parts in (dots, strokes, faint))
+        self.tips = np.vstack(tips)
         # Of a crowd, one dot to a patch of the plot stands for all of them.
         if len(self.dots) > MOST_VECTOR_POINTS:
             self.dots = np.unique((self.dots / 3).round() @ [1, 1j]).view(float).reshape(-1, 2) * 3
@@ -74,12 +76,18 @@ class Placer:
         if not free.any():
             return None
         struck = crossing(boxes, self.faint).sum(axis=1) > 0
+        # Right beside another arrow's tip, a label would seem to be that arrow's.
+        gaps = np.linalg.norm(
+            np.clip(self.tips[:, None], corners, corners + size) - self.tips[:, None], axis=2
+        )
+        rivals = (gaps < np.minimum(radii - 0.5, 2 * LONGEST_UNLED)).sum(axis=0)
         # Lean away from the middle, where a cloud or a bundle of arrows is thickest.
         outward = anchor - self.bounds.reshape(2, 2).mean(axis=0)
         costs = (
             radii
             + COVERED_DOT * np.minimum(covered, MOST_COVERED)
             + OVER_LINE * struck
+            + RIVAL_TIP * rivals
             + CROSSED_STROKE * _meeting(leaders, self.strokes).sum(axis=1)
             - FACING_INWARD * directions @ outward / (np.hypot(*outward) or 1)
         )

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from pcareport.stats.arrays import Vector
+from pcareport.stats.arrays import Matrix, Vector
 from pcareport.text import digits
 
 Ticks = Sequence[tuple[float, str]]
@@ -66,6 +66,12 @@ def padded(values: ArrayLike, share: float = 0.08, scale: Scale = EVEN) -> Span:
     margin = (high - low) * share or abs(high) * share or 1
     low, high = scale.inverse([low - margin, high + margin]).tolist()
     return low, high
+
+
+def equalized(spans: Matrix, room: Vector) -> Matrix:
+    """Both axes' spans, one of them widened so that a unit is as long on each."""
+    half = room * (np.ptp(spans, axis=1) / room).max() / 2
+    return np.asarray(spans.mean(axis=1, keepdims=True) + np.outer(half, [-1, 1]))
 
 
 def round_ticks(span: Span, length: float, whole: bool = False) -> Ticks:
