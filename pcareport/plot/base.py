@@ -10,7 +10,7 @@ from pcareport.analysis.rows import Rows
 from pcareport.findings.analysis import Findings
 from pcareport.findings.meaning import Meaning
 from pcareport.plot.canvas import NamedRows
-from pcareport.plot.ordering import is_ordered, loadings_of
+from pcareport.plot.ordering import is_ordered
 from pcareport.stats.arrays import Indices, Matrix
 from pcareport.text import digits
 from pcareport.text.abbreviation import LONGEST_LABEL
@@ -59,7 +59,7 @@ class Plots:
 
     @cached_property
     def _loadings(self) -> Matrix:
-        return loadings_of(self.analysis)
+        return self.analysis.components.loadings
 
     @cached_property
     def _rows(self) -> Rows:

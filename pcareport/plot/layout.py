@@ -33,8 +33,8 @@ from pcareport.text.lines import one_line
 
 LONGEST_LABEL, LABEL_LINES, LEADING = 105.0, 3, 1.12
 ARROW_HEAD = 4
-# Beside its companion, a plot takes this share of the width; on a phone it goes above.
-MAIN_SHARE, NARROWEST_PAIR = 0.58, 330
+# A plot takes this share of a figure that it shares: above its companion if there is height, else beside it.
+MAIN_SHARE, LOWEST_STACK, NARROWEST_PAIR, GUTTER = 0.6, 300, 330, 8
 GAP = np.nan, np.nan
 
 
@@ -78,16 +78,20 @@ def lay_out(plot: Plot, size: Span | None = None, margin: float = 0) -> Scene:
     width, height = scene.width - 2 * margin, scene.height - 2 * margin
     if plot.companion is None:
         _Panel(plot, scene, (margin, margin), (width, height))
-    elif width < NARROWEST_PAIR:
-        below = round(0.7 * height)
-        scene.height += below
-        _Panel(plot, scene, (margin, margin + below), (width, height))
-        _Panel(plot.companion, scene, (margin, margin), (width, below - 6))
-    else:
-        split = MAIN_SHARE * width
-        _Panel(plot, scene, (margin, margin), (split, height))
-        _Panel(plot.companion, scene, (margin + split + 8, margin), (width - split - 8, height))
+        return scene
+    main, second = shared((width, height))
+    stacked = main[0] == width
+    _Panel(plot, scene, (margin, margin + height - main[1]), main)
+    _Panel(plot.companion, scene, (margin + (0 if stacked else width - second[0]), margin), second)
     return scene
+
+
+def shared(size: Span) -> tuple[Span, Span]:
+    """The sizes of a plot and of its companion."""
+    width, height = size
+    if height >= LOWEST_STACK or width < NARROWEST_PAIR:
+        return (width, MAIN_SHARE * height), (width, (1 - MAIN_SHARE) * height - GUTTER)
+    return (MAIN_SHARE * width, height), ((1 - MAIN_SHARE) * width - GUTTER, height)
 
 
 class _Panel:

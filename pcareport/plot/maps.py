@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from functools import cached_property
+from itertools import permutations
 
 import numpy as np
 
@@ -11,23 +12,27 @@ from pcareport.findings.meaning import drivers
 from pcareport.notes import Note
 from pcareport.plot.base import plane
 from pcareport.plot.canvas import BLUE, FULL, GREY, HALF, INK, RULE, WHITE, Plot, Span, padded, series
-from pcareport.plot.layout import MAIN_SHARE, NARROWEST_PAIR
+from pcareport.plot.layout import NARROWEST_PAIR, shared
 from pcareport.plot.scale import EVEN, Scale, roomy_scale
 from pcareport.plot.timeline import TimePlots
 from pcareport.plot.variables import VariablePlots, longest_arrows
 from pcareport.stats.arrays import Indices, Matrix
-from pcareport.stats.groups import ellipse
+from pcareport.stats.groups import Cloud, ellipse
 from pcareport.text.abbreviation import LONGEST_LABEL
 from pcareport.text.lines import clip
 
 MOST_STRETCH = 2
-FEWEST_FOR_CENTRE, FEWEST_FOR_ELLIPSE, MOST_ELLIPSES = 3, 5, 5
+FEWEST_FOR_CENTRE, FEWEST_FOR_ELLIPSE = 3, 5
+# More ellipses than this are a tangle, unless the groups stand apart.
+MOST_OVERLAPPING = 3
 # The longest arrow of page one's map, as a share of the points' extent.
 ARROW_REACH = 0.42
-MOST_LEVELS = 14
+MOST_LEVELS = 12
 # A label to about this many square points of plot keeps it readable.
 AREA_PER_LABEL = 3200
 MOST_ALL_NAMED = 60
+# The squared Mahalanobis distance that holds 95% in a plane.
+INSIDE_ELLIPSE = 5.99
 ARROW = "#3d4852"
 
 
@@ -52,23 +57,24 @@ class ScoreMaps(VariablePlots, TimePlots):
         return captions.score_maps(self.analysis, style)
 
     def key(self, width: float = FULL, height: float = 230) -> Plot:
-        """Page one's figure."""
+        """Page one's figure. A companion needs more height on a phone."""
+        whole = width, height * (1.6 if self._companion and width < NARROWEST_PAIR else 1)
+        size, second = shared(whole) if self._companion else (whole, whole)
         tips = self._directions(self._leading)
         levels, level_names = self._levels
-        plot, points = self._map(0, 1, (width, height), np.vstack([tips, levels]), named=True)
+        plot, points = self._map(0, 1, size, np.vstack([tips, levels]), named=True)
         self._draw_arrows(plot, tips, self._leading)
         plot.points(levels, color=INK, marker="P", markersize=6)
-        told = np.flatnonzero(np.isin(self._rows.positions, getattr(self.findings, "named_rows", ())))  # SHIM
+        told = np.flatnonzero(np.isin(self._rows.positions, self.findings.named_rows))
         self._name_rows(plot, points, told, insist=True)
         plot.labels(levels, level_names, ARROW, insist=True)
-        share = MAIN_SHARE if self._companion and width >= NARROWEST_PAIR else 1
-        room = int(share * width * height / AREA_PER_LABEL) - len(plot.lettering)
+        room = int(size[0] * size[1] / AREA_PER_LABEL) - len(plot.lettering)
         others = self._outermost(points, room if self._has_names else 0)
         self._name_rows(plot, points, others[~np.isin(others, told)], GREY)
         if self._companion:
             draw = self.curves if self._companion == "curves" else self.timeline
-            plot.companion = draw(width * (1 - share) or width, height)
-        plot.name = "map"
+            plot.companion = draw(*second)
+        plot.name, plot.size = "map", whole
         return plot
 
     def scores(self, x: int, y: int) -> Plot:
@@ -91,52 +97,75 @@ class ScoreMaps(VariablePlots, TimePlots):
 
     @property
     def _companion(self) -> Companion | None:
-        """Ordered variables come first: a dated yield curve is known by its level, slope and curvature."""
         return self.timeline_kind or ("curves" if self.ordered else None)
 
-    @property
+    @cached_property
     def _has_names(self) -> bool:
-        return self.analysis.model.label is not None or len(self._rows) <= 25
+        """Whether labels would tell the reader anything: among many rows, numbers do not."""
+        return len(self._rows) <= 25 or not all(str(label).isdecimal() for label in self._rows.labels)
 
     @property
     def _measurements(self) -> int:
-        return len(self._loadings) - int(getattr(self.analysis, "indicators", 0))  # SHIM
+        return len(self._loadings) - self.analysis.indicators
 
     @cached_property
     def _leading(self) -> Indices:
         """The strongest measurements on each side of both components."""
         loadings = plane(self._loadings, 0, 1)
         chosen: list[int] = []
-        for column in loadings.T:
+        for axis, column in enumerate(loadings.T):
             leading = [int(i) for i in drivers(column) if i < self._measurements and column[i]]
             sides = [[i for i in leading if sign * column[i] > 0] for sign in (1, -1)]
-            most = 1 if self.curved else 2 if all(sides) else 3
-            chosen += sides[0][:most] + sides[1][:most]
+            for side in sides:
+                # The headline names up to three that go together, or two on each side.
+                alone = len(side) == len(leading) or (not axis and side[:3] == leading[:3])
+                chosen += side[: 1 if self.curved else 3 if alone else 2]
         return np.array(list(dict.fromkeys(chosen)), int)
 
     @cached_property
     def _levels(self) -> tuple[Matrix, list[str]]:
-        """The mean scores of the analysed categories' most telling levels."""
-        indicators = np.arange(self._measurements, len(self._loadings))
-        strengths = np.hypot(*plane(self._loadings[indicators], 0, 1).T)
-        chosen = indicators[np.argsort(-strengths.round(9), kind="stable")[:MOST_LEVELS]]
-        members = self.analysis.scan.sample.values[:, chosen] == 1
-        chosen, members = chosen[members.any(axis=0)], members[:, members.any(axis=0)]
-        scores = plane(self.analysis.project(self.analysis.scan.sample), 0, 1)
-        return members.T @ scores / members.sum(axis=0)[:, None], self._names(chosen)
+        """The mean scores of the analysed categories' most telling levels. Groups have their centres."""
+        coloured = self.analysis.groups and self.analysis.groups.column
+        listed = [
+            (f"{category.name}={level}", count, centre)
+            for category in self.analysis.categories
+            for level, count, centre in zip(
+                category.levels, category.counts, plane(category.centres, 0, 1), strict=True
+            )
+            if category.analysed and category.name != coloured and count >= FEWEST_FOR_CENTRE
+        ]
+        # A level's contribution to the two components.
+        variances = np.resize(self.analysis.components.variances, 2)
+        listed.sort(key=lambda one: -round(one[1] * (one[2] ** 2 / variances).sum(), 6))
+        centres = np.reshape([centre for _, _, centre in listed[:MOST_LEVELS]], (-1, 2))
+        return centres, [
+            self.translate.short_name(name, LONGEST_LABEL) for name, _, _ in listed[:MOST_LEVELS]
+        ]
 
     def _scales(self, x: int, y: int) -> tuple[Scale, Scale]:
         across, up = plane(self._scores, x, y).T
         return roomy_scale(across), roomy_scale(up)
 
     def _style(self, x: int, y: int) -> MapStyle:
-        groups = self.analysis.groups
-        largest = max((cloud.count for cloud in groups.on_scores), default=0) if groups else 0
-        centres = largest >= FEWEST_FOR_CENTRE and y < self._scores.shape[1]
+        clouds = self._clouds(x, y)
+        large = [cloud for cloud in clouds if cloud.count >= FEWEST_FOR_ELLIPSE]
+        tangled = len(large) > MOST_OVERLAPPING and any(
+            (gap := other.centre - one.centre) @ np.linalg.pinv(one.covariance) @ gap < INSIDE_ELLIPSE
+            for one, other in permutations(large, 2)
+        )
         # Far points mean that a group is nothing like normal, and its ellipse would mislead.
         compressed = self._scales(x, y) != (EVEN, EVEN)
-        ellipses = centres and largest >= FEWEST_FOR_ELLIPSE and len(self._coloured) <= MOST_ELLIPSES
-        return MapStyle(centres=centres, ellipses=ellipses and not compressed, compressed=compressed)
+        return MapStyle(
+            centres=any(cloud.count >= FEWEST_FOR_CENTRE for cloud in clouds),
+            ellipses=bool(large) and not tangled and not compressed,
+            compressed=compressed,
+        )
+
+    def _clouds(self, x: int, y: int) -> list[Cloud]:
+        groups = self.analysis.groups
+        if groups is None or y >= self.analysis.plotted:
+            return []
+        return [groups.on_scores[code].along(x, y) for code in self._coloured]
 
     def _directions(self, variables: Indices, x: int = 0, y: int = 1) -> Matrix:
         """Tips of arrows that point as the loadings do, were the map as high as it is wide."""
@@ -173,7 +202,7 @@ class ScoreMaps(VariablePlots, TimePlots):
         ]
         if groups and others.any():
             legend.append((self.translate("plot.other_groups"), {"color": RULE, "marker": "o"}))
-        clouds = [groups.on_scores[code].along(x, y) for code in self._coloured if groups and style.centres]
+        clouds = self._clouds(x, y)
         rings = {
             index: ellipse(cloud.centre, cloud.covariance, points=37)
             for index, cloud in enumerate(clouds)
@@ -184,7 +213,7 @@ class ScoreMaps(VariablePlots, TimePlots):
         # A component that explains next to nothing must not be stretched to look as large as the other.
         least = 0 if style.compressed else np.ptp(extent[:, 0]) * size[1] / size[0] / (2 * MOST_STRETCH)
         spans = padded(extent[:, 0], scale=scales[0]), padded([*extent[:, 1], -least, least], scale=scales[1])
-        title = self.translate.short_name(groups.column or "") if groups else ""  # SHIM
+        title = self.translate(self.findings.group_title) if self.findings.group_title else ""
         plot = Plot(
             self.fonts, size, self._titles(x, y, named), spans, legend, legend_title=title, scales=scales
         )

@@ -7,7 +7,9 @@ from pcareport.findings.meaning import leading_variables
 from pcareport.stats.arrays import Indices, Matrix
 
 LEADING_COMPONENTS = 6
-FEWEST_ORDERED, MOST_TESTED = 6, 200
+MOSTLY = 0.7
+FEWEST_ORDERED, MOST_TESTED = 5, 200
+# Of 779 real tables these picked eleven, all of them ordered; the first that was not had 0.74 and 0.79.
 NEIGHBOURLY, FADING = 0.7, 0.85
 
 
@@ -16,9 +18,9 @@ def is_ordered(analysis: Analysis) -> bool:
 
     Then neighbours are closely correlated, and the correlation fades with their distance in the table.
     """
-    if len(analysis.variables) < FEWEST_ORDERED:
+    if len(run := numbered_run(analysis)) < FEWEST_ORDERED or analysis.indicators:
         return False
-    matrix = analysis.correlations(_evenly(len(analysis.variables), MOST_TESTED))
+    matrix = analysis.correlations(run[_evenly(len(run), MOST_TESTED)])
     near, further, furthest = (np.diagonal(matrix, step) for step in (1, 2, 3))
     fading = np.concatenate(
         [near[:-1] > further, near[1:] > further, further[:-1] > furthest, further[1:] > furthest]
@@ -26,11 +28,22 @@ def is_ordered(analysis: Analysis) -> bool:
     return bool(np.quantile(near, 0.25) >= NEIGHBOURLY and fading.mean() >= FADING)
 
 
+def numbered_run(analysis: Analysis) -> Indices:
+    """Where most names hold a number, as a spectrum's do, only those variables. Otherwise all."""
+    numbered = np.array([any(map(str.isdecimal, name)) for name in analysis.variables])
+    return np.flatnonzero(numbered | (numbered.mean() < MOSTLY))
+
+
 def shown_variables(analysis: Analysis, most: int) -> Indices:
     """All of them, or those that matter most, or an even choice of ordered ones; in the table's order."""
-    if len(analysis.variables) <= most or is_ordered(analysis):
-        return _evenly(len(analysis.variables), most)
-    return leading_variables(loadings_of(analysis)[:, :LEADING_COMPONENTS], most)
+    every = np.arange(len(analysis.variables))
+    if len(every) <= most:
+        return every
+    if is_ordered(analysis):
+        run = numbered_run(analysis)
+        others = np.setdiff1d(every, run)[: most // 2]
+        return np.union1d(run[_evenly(len(run), most - len(others))], others)
+    return leading_variables(analysis.components.loadings[:, :LEADING_COMPONENTS], most)
 
 
 def by_component(loadings: Matrix) -> Indices:
@@ -59,7 +72,3 @@ def by_similarity(correlations: Matrix) -> Indices:
 
 def _evenly(count: int, most: int) -> Indices:
     return np.arange(0, count, -(-count // most))
-
-
-def loadings_of(analysis: Analysis) -> Matrix:  # SHIM
-    return analysis.model.pca.loadings(analysis.plotted)

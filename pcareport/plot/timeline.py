@@ -20,7 +20,7 @@ MOST_SUBJECT_POINTS = 2500
 class TimePlots(Plots):
     @cached_property
     def _times(self) -> Vector | None:
-        times = getattr(self.analysis, "times", lambda rows: None)(self._rows)  # SHIM
+        times = self.analysis.times(self._rows)
         return (
             times if times is not None and len(np.unique(times[np.isfinite(times)])) >= FEWEST_TIMES else None
         )
@@ -30,7 +30,7 @@ class TimePlots(Plots):
         """One line through the rows, a line for each subject, or means where rows share their dates."""
         if self._times is None:
             return None
-        if getattr(self.analysis, "repeated", False):  # SHIM
+        if self.analysis.repeated:
             whole = len(self._rows) == self.analysis.rows_used
             return "subjects" if whole and len(self._rows) <= MOST_SUBJECT_POINTS else "means"
         return "series" if len(np.unique(self._times)) > 0.9 * len(self._times) else "means"
@@ -59,7 +59,7 @@ class TimePlots(Plots):
         plot = Plot(
             self.fonts,
             (width, height),
-            (self.translate.short_name(getattr(self.analysis, "time_name", "") or ""), title),  # SHIM
+            (self.translate.short_name(self.analysis.time_name or ""), title),
             (span, padded(np.append(shown, 0), 0.06, scale)),
             legend,
             self._time_ticks(span, width - 40),

@@ -21,8 +21,9 @@ from pcareport.plot.canvas import (
     Span,
     Style,
     Ticks,
+    padded,
 )
-from pcareport.plot.ordering import by_similarity, shown_variables
+from pcareport.plot.ordering import by_similarity, numbered_run, shown_variables
 from pcareport.stats.arrays import Indices, Matrix
 from pcareport.text import digits
 from pcareport.text.abbreviation import LONGEST_LABEL
@@ -96,7 +97,7 @@ class VariablePlots(Plots):
         """The strongest loadings as bars, from the highest down."""
         loadings = self._loadings[:, index]
         title = self.translate("plot.loading_on", key=self.findings.components[index].key)
-        if self.curved:
+        if self.curved and strongest_first(loadings)[0] in numbered_run(self.analysis):
             return self._curves([index], (HALF, 150), title)
         chosen = strongest_first(loadings)[:MOST_BARS]
         names = [self.translate.short_name(self.analysis.variables[i]) for i in chosen]
@@ -169,21 +170,20 @@ class VariablePlots(Plots):
         return [(value, digits.exact(value)) for value in (-1.0, -0.5, 0.0, 0.5, 1.0)]
 
     def _curves(self, indices: list[int], size: Span, title: str) -> Plot:
-        count = len(self._loadings)
+        run = numbered_run(self.analysis)
+        count = len(run)
         places = np.unique(np.linspace(0, count - 1, min(count, MOST_CURVE_POINTS)).round().astype(int))
         room = size[0] - 50
-        widest = max(self.fonts.width(name, SMALL) for name in self._names(places))
+        widest = max(self.fonts.width(name, SMALL) for name in self._names(run[places]))
         named = np.arange(0, count, int(np.ceil(count * min(widest + 9, room / 2) / room)))
         ticks = [
             (float(i), self.fonts.fitted(name, SMALL, room / 2.2))
-            for i, name in zip(named, self._names(named), strict=True)
+            for i, name in zip(named, self._names(run[named]), strict=True)
         ]
-        values = self._loadings[places][:, indices]
-        # A later component of a spectrum has small loadings, and its shape is what matters.
-        reach = 1.1 * np.abs(values).max()
+        values = self._loadings[run[places]][:, indices]
         styles = COMPONENT_LINES[: len(indices)]
         legend = [(self.findings.components[m].key, style) for m, style in zip(indices, styles, strict=True)]
-        spans = (-0.03 * count, 1.03 * count - 1), (-reach, reach)
+        spans = (-0.03 * count, 1.03 * count - 1), padded(np.append(values, 0))
         titles = self.translate("plot.in_order"), title
         plot = Plot(
             self.fonts,

@@ -68,9 +68,9 @@ def scaled(title: str, values: Iterable[float | None], scale: float, band: str =
     return Column(title, [digits.to_scale(value, scale) for value in values], band=band)
 
 
-def measured(title: str, values: Sequence[float | None]) -> Column:
+def measured(title: str, values: Vector) -> Column:
     """With the decimals that the values were given in, up to four digits of the middling one."""
-    known = [value for value in values if value is not None]
+    known = values[np.isfinite(values)].tolist()
     if not known or not digits.PLAIN_RANGE[0] <= max(map(abs, known)) < digits.PLAIN_RANGE[1]:
         return Column(title, [digits.significant(value, 3) if value != 0 else "0" for value in values])
     most = max(3 - digits.magnitude(float(np.median([abs(value) for value in known if value]))), 0)

@@ -25,9 +25,8 @@ class Equation:
 
 def equations(analysis: Analysis) -> list[Equation]:
     model, pca = analysis.model, analysis.model.pca
-    weights = pca.vectors[:, : model.k]  # SHIM
-    keys = [f"PC{m + 1}" for m in range(model.k)]  # SHIM
-    spreads = np.sqrt(pca.values)  # SHIM
+    keys, spreads = analysis.components.keys, np.sqrt(analysis.components.variances)
+    weights = pca.vectors[:, : analysis.plotted] @ analysis.components.turn
     slopes = np.where(np.abs(weights) < 1e-13 * np.abs(weights).max(axis=0), 0, weights / pca.scale[:, None])
     # Far from zero, the terms all but cancel the intercept, and four digits would leave nothing.
     places = min(3 + max(digits.magnitude(float(np.abs(pca.mean / pca.sd).max())), 1), 15)

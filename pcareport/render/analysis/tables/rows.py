@@ -5,7 +5,6 @@ import numpy as np
 from pcareport.analysis.rows import Rows
 from pcareport.findings.meaning import drivers
 from pcareport.plot.canvas import HALF
-from pcareport.plot.ordering import loadings_of
 from pcareport.render.analysis.tables.base import Tables
 from pcareport.render.grid import Column, Grid, fits, lay_out, measured, numbers, scaled, texts
 from pcareport.stats.arrays import Indices
@@ -27,7 +26,7 @@ class RowTables(Tables):
             rows, ranks = self._ends(0, RANKED_AT_EACH_END)
         columns = [numbers(self._title("rank"), ranks + 1, 0), *self._identify(rows)]
         for index in range(min(analysis.model.k, RANKED_COMPONENTS)):
-            columns.append(self._scores(rows, index, f"PC{index + 1}"))  # SHIM
+            columns.append(self._scores(rows, index, analysis.components.keys[index]))
         return self._grid(columns, _gaps(ranks))
 
     def ends(self, index: int) -> Grid:
@@ -35,11 +34,17 @@ class RowTables(Tables):
         analysis = self.analysis
         rows, ranks = self._ends(index, max(min(ROWS_AT_EACH_END, analysis.rows_used // 3), 1))
         columns = [texts(self._label_title, rows.labels), self._scores(rows, index, self._title("score"))]
-        loadings = loadings_of(analysis)[:, index]
-        leading = [i for i in drivers(loadings) if length(self._name(i)) <= LONGEST_TITLE]
+        loadings = analysis.components.loadings[:, index]
+        measurements = len(loadings) - analysis.indicators
+        leading = [
+            i for i in drivers(loadings) if i < measurements and length(self._name(i)) <= LONGEST_TITLE
+        ]
+        values = np.where(rows.filled, np.nan, analysis.original(rows.values))
         opposed = [i for i in leading if loadings[i] * loadings[leading[0]] < 0]
         for i in leading[:1] + (opposed or leading[1:])[:1]:
-            column = measured(self._name(i), rows.values[:, i].tolist())  # SHIM
+            name = analysis.terms[i] if analysis.model.preparation.changes else analysis.variables[i]
+            unit = " (%)" * (name in analysis.percent and "%" not in name)
+            column = measured(self.translate.short_name(name) + unit, values[:, i])
             if fits(self.fonts, [*columns, column], HALF):
                 columns.append(column)
         return lay_out(self.fonts, columns, _gaps(ranks), HALF)
@@ -52,8 +57,9 @@ class RowTables(Tables):
         return rows, np.concatenate([ends, self.analysis.rows_used - 1 - ends[::-1]])
 
     def _scores(self, rows: Rows, index: int, title: str) -> Column:
-        pca = self.analysis.model.pca
-        spread = max(float(np.sqrt(pca.values[index])), pca.standardized)
+        spread = max(
+            float(np.sqrt(self.analysis.components.variances[index])), self.analysis.model.pca.standardized
+        )
         return scaled(title, self.analysis.project(rows)[:, index], spread)
 
 

@@ -5,13 +5,12 @@ from functools import cached_property
 import numpy as np
 
 from pcareport.model.frames import component_keys
-from pcareport.plot.ordering import by_component, is_ordered, loadings_of
+from pcareport.plot.ordering import by_component, is_ordered
 from pcareport.render.analysis.equations import Equation, equations, is_short
 from pcareport.render.analysis.tables.base import Tables
 from pcareport.render.grid import Column, Grid, fits, heat, numbers, texts
 from pcareport.stats.arrays import Indices
 from pcareport.text import digits
-from pcareport.text.abbreviation import LONGEST_LABEL
 from pcareport.text.lines import clip
 
 # A table of up to WHOLE variables shows them all; of more, the leading ones.
@@ -30,7 +29,7 @@ class VariableTables(Tables):
     @property
     def keys(self) -> list[str]:
         """Of the kept components, as many as fit the page."""
-        return [f"PC{m + 1}" for m in range(min(self.analysis.model.k, MOST_COMPONENTS))]  # SHIM
+        return list(self.analysis.components.keys[: min(self.analysis.model.k, MOST_COMPONENTS)])
 
     @cached_property
     def equations(self) -> list[Equation]:
@@ -39,7 +38,8 @@ class VariableTables(Tables):
     @cached_property
     def terms(self) -> list[str]:
         """Each variable as the equations take it."""
-        return [self.translate.short_name(name) for name in self.analysis.variables]  # SHIM
+        pairs = enumerate(zip(self.analysis.terms, self.analysis.variables, strict=True))
+        return [term.replace(name, self._name(i), 1) for i, (term, name) in pairs]
 
     @property
     def written(self) -> list[Equation]:
@@ -94,7 +94,9 @@ class VariableTables(Tables):
             ),
             marks(translate("column.by_size", size=chosen.eigenvalue_threshold), chosen.eigenvalue),
             marks(translate("column.by_share", target=chosen.cumulative_threshold), chosen.cumulative),
-            marks(self._title("above_chance"), self.analysis.above_chance),
+            Column(
+                self._title("above_chance"), [YES * bool(b) for b in self.analysis.beats_chance[rows]], "mark"
+            ),
             marks(self._title("kept"), chosen.kept),
         ]
         gaps = np.diff(rows, prepend=-1) > 1
@@ -106,7 +108,7 @@ class VariableTables(Tables):
     def loadings(self) -> Grid:
         """Sorted by component. More is said of each variable where there is room."""
         analysis, keys = self.analysis, self.keys
-        loadings = loadings_of(analysis)[:, : len(keys)]
+        loadings = analysis.components.loadings[:, : len(keys)]
         ordered = is_ordered(analysis)
         rows = self.shown if ordered else self.shown[by_component(loadings[self.shown])]
         columns = [
@@ -123,8 +125,8 @@ class VariableTables(Tables):
     def coefficients(self) -> Grid:
         """A row for each variable, and the last for the intercept."""
         rows, found = self.shown, self.equations
-        names = [self.translate.short_names(self.terms[i], LONGEST_LABEL) for i in rows]
-        weights = self._title("eigenvector")
+        names = [self.terms[i] for i in rows]
+        weights = self._title("weight") if self.analysis.components.rotated else self._title("eigenvector")
         return self._grid(
             [
                 texts(self._title("variable"), [*names, self.translate.plain("column.intercept")]),
@@ -150,6 +152,8 @@ class VariableTables(Tables):
     def _beside_loadings(self, rows: Indices) -> list[list[Column]]:
         analysis = self.analysis
         keys = component_keys(len(self.keys))
+        if analysis.components.rotated:
+            return [[heat(key, analysis.loadings[rows][key], 3, self._title("unrotated")) for key in keys]]
         contributions, cos2 = analysis.contributions[rows], analysis.cos2[rows]
         return [
             [numbers(key, contributions[key], 1, self._title("contribution")) for key in keys],
