@@ -1,4 +1,4 @@
-"""What a figure's caption must tell of how it was drawn."""
+"""What the reader must be told of how a figure or a table was made."""
 
 from dataclasses import dataclass
 from typing import Literal
@@ -38,6 +38,35 @@ def score_maps(analysis: Analysis, style: MapStyle) -> list[Note]:
 def circles(analysis: Analysis, thinned: bool) -> list[Note]:
     notes = [note("guide.circle")] + [note("guide.some_arrows")] * thinned
     return notes + [note("guide.supplementary")] * bool(analysis.supplementary.height)
+
+
+def loadings(
+    analysis: Analysis, variables: int, components: int, contributions: bool, cos2: bool
+) -> list[Note]:
+    """Of a table that has room for so many variables and components, and perhaps for the last two."""
+    return [
+        note("variables.pattern" if analysis.model.rotation_method == "promax" else "variables.loading"),
+        *[note("variables.contribution")] * contributions,
+        *[note("variables.cos2")] * cos2,
+        note("variables.communality"),
+        *_part(analysis, variables, components),
+    ]
+
+
+def coefficients(analysis: Analysis, variables: int, components: int) -> list[Note]:
+    standardized = analysis.model.pca.standardized
+    return [
+        note("variables.equations_correlation" if standardized else "variables.equations_covariance"),
+        *[note("variables.indicators")] * bool(analysis.indicators),
+        *_part(analysis, variables, components),
+    ]
+
+
+def _part(analysis: Analysis, variables: int, components: int) -> list[Note]:
+    width, kept = len(analysis.variables), analysis.model.k
+    notes = [note("variables.some", shown=variables, variables=width)] * (variables < width)
+    notes += [note("variables.some_components", shown=components, kept=kept)] * (components < kept)
+    return notes + [note("variables.workbook")] * bool(notes)
 
 
 def _conventions(analysis: Analysis, style: MapStyle) -> list[Note]:

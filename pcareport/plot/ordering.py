@@ -20,7 +20,7 @@ def is_ordered(analysis: Analysis) -> bool:
     """
     if len(run := numbered_run(analysis)) < FEWEST_ORDERED or analysis.indicators:
         return False
-    matrix = analysis.correlations(run[_evenly(len(run), MOST_TESTED)])
+    matrix = analysis.correlations(run[:: -(-len(run) // MOST_TESTED)])
     near, further, furthest = (np.diagonal(matrix, step) for step in (1, 2, 3))
     fading = np.concatenate(
         [near[:-1] > further, near[1:] > further, further[:-1] > furthest, further[1:] > furthest]
@@ -42,7 +42,7 @@ def shown_variables(analysis: Analysis, most: int) -> Indices:
     if is_ordered(analysis):
         run = numbered_run(analysis)
         others = np.setdiff1d(every, run)[: most // 2]
-        return np.union1d(run[_evenly(len(run), most - len(others))], others)
+        return np.union1d(evenly(run, most - len(others)), others)
     return leading_variables(analysis.components.loadings[:, :LEADING_COMPONENTS], most)
 
 
@@ -70,5 +70,6 @@ def by_similarity(correlations: Matrix) -> Indices:
     return np.array(chains[0])
 
 
-def _evenly(count: int, most: int) -> Indices:
-    return np.arange(0, count, -(-count // most))
+def evenly(items: Indices, most: int) -> Indices:
+    places: Indices = np.linspace(0, len(items) - 1, min(len(items), most)).round().astype(int)
+    return items[places]

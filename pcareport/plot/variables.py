@@ -23,7 +23,7 @@ from pcareport.plot.canvas import (
     Ticks,
     padded,
 )
-from pcareport.plot.ordering import by_similarity, numbered_run, shown_variables
+from pcareport.plot.ordering import by_similarity, evenly, numbered_run, shown_variables
 from pcareport.stats.arrays import Indices, Matrix
 from pcareport.text import digits
 from pcareport.text.abbreviation import LONGEST_LABEL
@@ -55,7 +55,8 @@ def longest_arrows(tips: Matrix, most: int = MOST_ARROWS) -> Indices:
     order = np.argsort(-lengths.round(9), kind="stable")
     if len(order) > most:
         sectors = (np.arctan2(*tips[order].T) / (2 * np.pi) * SECTORS).round() % SECTORS
-        order = order[np.union1d(np.unique(sectors, return_index=True)[1], range(3))][:most]
+        first = [*range(3), *np.abs(tips[order]).argmax(axis=0)]
+        order = order[np.union1d(np.unique(sectors, return_index=True)[1], first)][:most]
     return order[: max(int((lengths[order] >= SHORTEST_ARROW).sum()), FEWEST_ARROWS)]
 
 
@@ -172,7 +173,7 @@ class VariablePlots(Plots):
     def _curves(self, indices: list[int], size: Span, title: str) -> Plot:
         run = numbered_run(self.analysis)
         count = len(run)
-        places = np.unique(np.linspace(0, count - 1, min(count, MOST_CURVE_POINTS)).round().astype(int))
+        places = evenly(np.arange(count), MOST_CURVE_POINTS)
         room = size[0] - 50
         widest = max(self.fonts.width(name, SMALL) for name in self._names(run[places]))
         named = np.arange(0, count, int(np.ceil(count * min(widest + 9, room / 2) / room)))

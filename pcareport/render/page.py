@@ -76,7 +76,7 @@ class Page:
         return Markup(self.content.fill("body.html", page=self, **self.content.visuals))
 
     def styles(self, body: str) -> Markup:
-        self._glyphs[SYMBOLS].update("abcdefghijklmnopqrstuvwxyzACDFRSTVXλησ")
+        self._glyphs[SYMBOLS].update(*re.findall("<var>([^<]*)", body))
         # A browser makes up a bold face by itself.
         bold = "".join(found[0] for found in _BOLD.finditer(body)) if self.printed else ""
         faces = self.content.fonts.rules(set(unescape(body)), bold) + "".join(

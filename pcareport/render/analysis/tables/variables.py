@@ -4,7 +4,9 @@ from functools import cached_property
 
 import numpy as np
 
+from pcareport.findings import captions
 from pcareport.model.frames import component_keys
+from pcareport.notes import Note
 from pcareport.plot.ordering import by_component, is_ordered
 from pcareport.render.analysis.equations import Equation, equations, is_short
 from pcareport.render.analysis.tables.base import Tables
@@ -121,6 +123,15 @@ class VariableTables(Tables):
                 columns += more
         homes = np.abs(loadings[rows]).round(9).argmax(axis=1) * (not ordered)
         return self._grid([*columns, last], ["gap" * bool(step) for step in np.diff(homes, prepend=homes[0])])
+
+    def loadings_guide(self, table: Grid) -> list[Note]:
+        bands = {column.band for column in table.columns}
+        shown = self._title("contribution") in bands, self._title("cos2") in bands
+        return captions.loadings(self.analysis, len(self.shown), len(self.keys), *shown)
+
+    @property
+    def coefficients_guide(self) -> list[Note]:
+        return captions.coefficients(self.analysis, len(self.shown), len(self.equations))
 
     def coefficients(self) -> Grid:
         """A row for each variable, and the last for the intercept."""
