@@ -15,19 +15,23 @@ from pcareport.stats.arrays import Indices, Matrix
 from pcareport.text import digits
 from pcareport.text.abbreviation import LONGEST_LABEL
 from pcareport.text.fonts import Fonts
-from pcareport.text.lines import clip
+from pcareport.text.lines import clip, length
 from pcareport.text.translator import Translator
 
 MOST_COLOURED_GROUPS = 10
 MOST_MAPPED = 6
+LONGEST_TITLE = 66
 
 
 def axis_title(translate: Translator, components: list[Meaning], index: int, named: bool) -> str:
     if index >= len(components):
         return ""
     found = components[index]
-    return translate(
-        "plot.named_axis" if named else "plot.axis", key=found.key, name=found.name, share=found.share
+    title = translate("plot.named_axis", key=found.key, name=found.name)
+    return (
+        title
+        if named and length(title) <= LONGEST_TITLE
+        else translate("plot.axis", key=found.key, share=found.share)
     )
 
 
@@ -108,8 +112,8 @@ class Plots:
         details = [" · ".join(filter(None, parts)) for parts in zip(groups, *columns, strict=True)]
         return NamedRows(self._row_names, details, self._entries)
 
-    def _names(self, variables: Indices) -> list[str]:
-        return [self.translate.short_name(self.analysis.variables[i], LONGEST_LABEL) for i in variables]
+    def _names(self, variables: Indices, most: int = LONGEST_LABEL) -> list[str]:
+        return [self.translate.short_name(self.analysis.variables[i], most) for i in variables]
 
     def _titles(self, x: int, y: int, named: bool = False) -> tuple[str, str]:
         first, second = (axis_title(self.translate, self.findings.components, m, named) for m in (x, y))

@@ -31,7 +31,7 @@ from pcareport.stats.arrays import Matrix, Vector
 from pcareport.text.fonts import Fonts
 from pcareport.text.lines import one_line
 
-LONGEST_LABEL, LABEL_LINES, LEADING = 105.0, 3, 1.12
+LONGEST_LABEL, LABEL_LINES, LEADING = 105.0, 4, 1.12
 ARROW_HEAD = 4
 # A plot takes this share of a figure that it shares: above its companion if there is height, else beside it.
 MAIN_SHARE, LOWEST_STACK, NARROWEST_PAIR, GUTTER = 0.6, 300, 330, 8

@@ -15,11 +15,11 @@ from pcareport.plot.canvas import BLUE, FULL, GREY, HALF, INK, RULE, WHITE, Plot
 from pcareport.plot.layout import NARROWEST_PAIR, shared
 from pcareport.plot.scale import EVEN, Scale, roomy_scale
 from pcareport.plot.timeline import TimePlots
-from pcareport.plot.variables import VariablePlots, longest_arrows
+from pcareport.plot.variables import VariablePlots
 from pcareport.stats.arrays import Indices, Matrix
 from pcareport.stats.groups import Cloud, ellipse
 from pcareport.text.abbreviation import LONGEST_LABEL
-from pcareport.text.lines import clip
+from pcareport.text.lines import clip, length
 
 MOST_STRETCH = 2
 FEWEST_FOR_CENTRE, FEWEST_FOR_ELLIPSE = 3, 5
@@ -28,6 +28,8 @@ MOST_OVERLAPPING = 3
 # The longest arrow of page one's map, as a share of the points' extent.
 ARROW_REACH = 0.42
 MOST_LEVELS = 12
+# Page one has few arrows, and its reader no legend, so their labels may take three lines.
+LONGEST_KEY_LABEL = 72
 # A label to about this many square points of plot keeps it readable.
 AREA_PER_LABEL = 3200
 MOST_ALL_NAMED = 60
@@ -63,7 +65,7 @@ class ScoreMaps(VariablePlots, TimePlots):
         tips = self._directions(self._leading)
         levels, level_names = self._levels
         plot, points = self._map(0, 1, size, np.vstack([tips, levels]), named=True)
-        self._draw_arrows(plot, tips, self._leading)
+        self._draw_arrows(plot, tips, self._names(self._leading, LONGEST_KEY_LABEL))
         plot.points(levels, color=INK, marker="P", markersize=6)
         told = np.flatnonzero(np.isin(self._rows.positions, self.findings.named_rows))
         self._name_rows(plot, points, told, insist=True)
@@ -85,13 +87,13 @@ class ScoreMaps(VariablePlots, TimePlots):
     def biplot(self, width: float = FULL, height: float = 270, x: int = 0, y: int = 1) -> Plot:
         """The textbook's: both axes in one unit, and the arrows a multiple of the loadings."""
         loadings, scores = plane(self._loadings, x, y), plane(self._scores, x, y)
-        strongest = longest_arrows(loadings)
+        strongest = self._arrowed(x, y)
         even = self._scales(x, y) == (EVEN, EVEN)
         reach = np.quantile(np.hypot(*scores.T), 0.97)
         tips = loadings[strongest] * reach if even else self._directions(strongest, x, y)
         plot, points = self._map(x, y, (width, height), tips, ellipses=False)
         plot.same_scale = even
-        self._draw_arrows(plot, tips, strongest)
+        self._draw_arrows(plot, tips, self._names(strongest))
         self._name_rows(plot, points, self._outermost(points, 8 * self._has_names), GREY)
         return plot
 
@@ -119,7 +121,9 @@ class ScoreMaps(VariablePlots, TimePlots):
             for side in sides:
                 # The headline names up to three that go together, or two on each side.
                 alone = len(side) == len(leading) or (not axis and side[:3] == leading[:3])
-                chosen += side[: 1 if self.curved else 3 if alone else 2]
+                most = 1 if self.curved else 3 if alone else 2
+                lengthy = sum(map(length, self._names(np.array(side[:most], int)))) > 2 * LONGEST_LABEL
+                chosen += side[: most - lengthy]
         return np.array(list(dict.fromkeys(chosen)), int)
 
     @cached_property
@@ -179,9 +183,9 @@ class ScoreMaps(VariablePlots, TimePlots):
             ]
         )
 
-    def _draw_arrows(self, plot: Plot, tips: Matrix, variables: Indices) -> None:
+    def _draw_arrows(self, plot: Plot, tips: Matrix, names: list[str]) -> None:
         plot.arrows(tips, color=ARROW)
-        plot.labels(tips, self._names(variables), ARROW, insist=True, bold=True)
+        plot.labels(tips, names, ARROW, insist=True, bold=True)
 
     def _map(
         self,

@@ -92,10 +92,7 @@ class TimePlots(Plots):
         if years > 0.25:
             step = next(months for months in (1, 2, 3, 6, 12, 24) if 12 * years / months <= most)
             months = range(int(np.ceil(12 * span[0] / step)) * step, int(12 * span[1]) + 1, step)
-            names = self.translate.catalogue["format.short_months"].split()
-            return [
-                (m / 12, self.translate("plot.month", month=names[m % 12], year=str(m // 12))) for m in months
-            ]
+            return [(m / 12, self.translate.value(date(m // 12, m % 12 + 1, 1), "tick")) for m in months]
         start = date(int(span[0]), 1, 1)
         per_year = (date(start.year + 1, 1, 1) - start).days
         first, last = ((end - start.year) * per_year for end in span)

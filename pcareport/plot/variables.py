@@ -24,14 +24,17 @@ from pcareport.plot.canvas import (
     padded,
 )
 from pcareport.plot.ordering import by_similarity, evenly, numbered_run, shown_variables
-from pcareport.stats.arrays import Indices, Matrix
+from pcareport.stats.arrays import Indices
 from pcareport.text import digits
 from pcareport.text.abbreviation import LONGEST_LABEL
+from pcareport.text.lines import length
 
 FEWEST_ARROWS, MOST_ARROWS = 10, 14
+# As many as the labels of a half-page circle have room for.
+MOST_LETTERS = 230
 SHORTEST_ARROW = 0.35
 SECTORS = 16
-MOST_BARS, MOST_BAR_LINES, BAR_NAME_WIDTH = 13, 20, 118
+MOST_BARS, MOST_BAR_LINES, BAR_NAME_WIDTH = 13, 18, 118
 MOST_CURVE_POINTS = 300
 MOST_CORRELATED = 60
 # The narrowest cell that holds −0.00, and the size of a cell where there is room.
@@ -49,21 +52,10 @@ COMPONENT_LINES: tuple[Style, ...] = (
 )
 
 
-def longest_arrows(tips: Matrix, most: int = MOST_ARROWS) -> Indices:
-    """The variables that get arrows: among many, the longest in each direction, and no short ones."""
-    lengths = np.hypot(*tips.T)
-    order = np.argsort(-lengths.round(9), kind="stable")
-    if len(order) > most:
-        sectors = (np.arctan2(*tips[order].T) / (2 * np.pi) * SECTORS).round() % SECTORS
-        first = [*range(3), *np.abs(tips[order]).argmax(axis=0)]
-        order = order[np.union1d(np.unique(sectors, return_index=True)[1], first)][:most]
-    return order[: max(int((lengths[order] >= SHORTEST_ARROW).sum()), FEWEST_ARROWS)]
-
-
 class VariablePlots(Plots):
     @property
     def circle_guide(self) -> list[Note]:
-        drawn = min(len(longest_arrows(plane(self._loadings, *axes))) for axes in self.planes)
+        drawn = min(len(self._arrowed(*axes)) for axes in self.planes)
         return captions.circles(self.analysis, drawn < len(self._loadings))
 
     @property
@@ -83,7 +75,7 @@ class VariablePlots(Plots):
         plot.rule(0, 0)
         angles = np.linspace(0, 2 * np.pi, 49)
         plot.line(np.column_stack([np.cos(angles), np.sin(angles)]), color=RULE, linewidth=0.7)
-        strongest = longest_arrows(tips)
+        strongest = self._arrowed(x, y)
         plot.points(np.delete(tips, strongest, axis=0), among=max(len(tips), 151), avoid=False, color=RULE)
         plot.arrows(tips[strongest], color=BLUE)
         plot.labels(tips[strongest], self._names(strongest), insist=True)
@@ -165,6 +157,24 @@ class VariablePlots(Plots):
         if numbered:
             plot.labels(cells[:, :2] + 0.5, [digits.fixed(r) for r in values], align=0.5)
         return plot
+
+    def _arrowed(self, x: int, y: int) -> Indices:
+        """The variables that get arrows: among many, the longest in each direction, and no short ones."""
+        tips = plane(self._loadings, x, y)
+        lengths = np.hypot(*tips.T)
+        order = np.argsort(-lengths.round(9), kind="stable")
+        letters = float(np.mean([length(name) for name in self._names(order[:MOST_ARROWS])]))
+        most = min(MOST_ARROWS, int(MOST_LETTERS / max(letters, 1)))
+        if len(order) > most:
+            sectors = (np.arctan2(*tips[order].T) / (2 * np.pi) * SECTORS).round() % SECTORS
+            first = [
+                *np.abs(tips[order]).argmax(axis=0),
+                *np.sort(np.unique(sectors, return_index=True)[1]),
+                1,
+                2,
+            ]
+            order = order[np.sort(list(dict.fromkeys(first))[:most])]
+        return order[: max(int((lengths[order] >= SHORTEST_ARROW).sum()), FEWEST_ARROWS)]
 
     @property
     def _unit_ticks(self) -> Ticks:

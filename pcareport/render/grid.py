@@ -115,7 +115,9 @@ def lay_out(
 
 
 def _least(columns: Sequence[Column], wanted: Vector) -> Vector:
-    return np.where([column.kind == "text" for column in columns], np.minimum(wanted, NARROWEST_TEXT), wanted)
+    """Text may wrap, to about two lines."""
+    wrapped = np.minimum(wanted, np.maximum(wanted / 2, NARROWEST_TEXT))
+    return np.where([column.kind == "text" for column in columns], wrapped, wanted)
 
 
 def _wanted(fonts: Fonts, column: Column) -> float:

@@ -13,6 +13,8 @@ from pcareport.text.lines import LONGEST_NAME, clip, length
 # past LONGEST_LABEL, a name does not fit two lines of a plot.
 LONG, LONGEST_LABEL = 28, 48
 NEARLY_ALL = 0.7
+# A shorter opening that only some names share, such as "My manager", is part of what they mean.
+LONG_STEM = 24
 FEWEST_ALIKE = 3
 SHORTEST_SHARED = 6
 _NUMBERING = re.compile(r"(\S{0,4}?\d+[a-z]?(?:[.:)）．：_]\s*|\s+|(?=[^\x00-\x7f])))?(.*)", re.S)
@@ -69,11 +71,12 @@ def _without_stems(names: Sequence[str]) -> dict[str, str]:
             if name not in short:
                 families[text[end]].append(name)
         for family in families.values():
-            too_long = LONG if len(family) >= NEARLY_ALL * len(names) else LONGEST_LABEL
-            if len(family) >= FEWEST_ALIKE and max(map(length, family)) > too_long:
+            if len(family) >= FEWEST_ALIKE and max(map(length, family)) > LONG:
                 rests = _differences([_WORD.findall(parts[name][1]) for name in family])
                 found = {name: parts[name][0] + rest for name, rest in zip(family, rests, strict=True)}
-                if all(rests) and not any(text.isdecimal() for text in found.values()):
+                saved = length(family[0]) - length(found[family[0]])
+                worthwhile = len(family) >= NEARLY_ALL * len(names) or saved >= LONG_STEM
+                if worthwhile and all(rests) and not any(text.isdecimal() for text in found.values()):
                     short |= {name: text for name, text in found.items() if text != name}
     return short
 

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from itertools import accumulate
 from unicodedata import east_asian_width
 
-LONGEST_NAME = 90
+LONGEST_NAME = 120
 _UNPRINTABLE = re.compile(r"[\s\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]+")
 # After a space or a joining mark, inside camelCase, and in Japanese before anything but a closing mark.
 _BREAK = re.compile(

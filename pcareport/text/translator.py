@@ -18,10 +18,9 @@ from pcareport.text.abbreviation import ShortNames
 from pcareport.text.lines import LONGEST_NAME
 from pcareport.text.lines import clip as clip
 
-LONGEST_BARE_NAME = 60
 MOST_LISTED = 40
 # A name that would melt into the sentence around it.
-_PHRASE = re.compile(r"[,?] |\?$| (and|with|versus) |( \S+){4}")
+_PHRASE = re.compile(r"[,?] |\?$| (and|with|versus) |( \S+){4}|[^\x00-\u2e7f]{16}")
 _SPEC = re.compile(r"([a-z]*)(\d*)")
 _SYMBOLS = re.compile(r"\$([^$]+)\$")
 _SYMBOL_PART = re.compile(r"([_^])([A-Za-z0-9]+)|([A-Za-zα-ω])")
@@ -141,10 +140,10 @@ class Translator:
         return self(code, items=_Filled(self._joined(comma, items[:-1])), last=_Filled(items[-1]))
 
     def _name(self, text: str, kind: str) -> str:
-        """A user's text, in the language's quotes unless it is `bare`. English quotes only a phrase."""
-        shown = self.short_name(text, LONGEST_NAME if kind == "name" else LONGEST_BARE_NAME)
-        quotes = self.catalogue["format.phrase" if _PHRASE.search(shown) else "format.name"]
-        before, after = quotes.split("{}") if kind == "name" else ("", "")
+        """A user's text, in the language's quotes unless it is `bare`. A phrase is always quoted."""
+        shown = self.short_name(text)
+        usual = self.catalogue["format.name"] if kind == "name" else "{}"
+        before, after = (self.catalogue["format.phrase"] if _PHRASE.search(shown) else usual).split("{}")
         if self.html and any(bidirectional(character) in ("R", "AL") for character in shown):
             return Markup("{}<bdi>{}</bdi>{}").format(before, shown, after)
         return self._escaped(before + shown + after)

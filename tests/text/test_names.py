@@ -27,6 +27,11 @@ def test_a_shared_stem_is_dropped_even_beside_other_questions(pattern, topics):
     assert short.legend(names) == list(zip(topics, names, strict=True))
 
 
+def test_a_short_opening_that_is_part_of_the_meaning_stays():
+    names = [*STATEMENTS, "My manager listens to me", "My manager treats everyone in the team fairly"]
+    assert [shorten(names)(name) for name in names] == names
+
+
 def test_two_batteries_on_the_same_topics_stay_apart():
     stems = (
         "How satisfied are you with the following aspects? ",
