@@ -2,9 +2,6 @@
 
 import numpy as np
 
-from pcareport.plot.base import MOST_COLOURED_GROUPS as MOST_COLOURED_GROUPS
-from pcareport.plot.base import axis_title as axis_title
-from pcareport.plot.base import plane as plane
 from pcareport.plot.canvas import (
     BLUE,
     DASHED,

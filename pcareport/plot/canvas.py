@@ -90,8 +90,8 @@ class Plot:
     rows: tuple[RowSource, Matrix] | None = None
     name: str = ""
     """For its file, where the method that makes it has no telling name."""
-    companion: "Plot | None" = None
-    """A second plot that shares the figure."""
+    companion: "Callable[[float, float], Plot] | None" = None
+    """Makes a second plot that shares the figure, given its width and height."""
 
     def line(self, points: ArrayLike, avoid: bool = False, **style: Any) -> None:
         """NaN breaks the line. Labels keep off one that is to be avoided."""

@@ -82,7 +82,7 @@ def lay_out(plot: Plot, size: Span | None = None, margin: float = 0) -> Scene:
     main, second = shared((width, height))
     stacked = main[0] == width
     _Panel(plot, scene, (margin, margin + height - main[1]), main)
-    _Panel(plot.companion, scene, (margin + (0 if stacked else width - second[0]), margin), second)
+    _Panel(plot.companion(*second), scene, (margin + (0 if stacked else width - second[0]), margin), second)
     return scene
 
 

@@ -61,7 +61,7 @@ class ScoreMaps(VariablePlots, TimePlots):
     def key(self, width: float = FULL, height: float = 230) -> Plot:
         """Page one's figure. A companion needs more height on a phone."""
         whole = width, height * (1.6 if self._companion and width < NARROWEST_PAIR else 1)
-        size, second = shared(whole) if self._companion else (whole, whole)
+        size = shared(whole)[0] if self._companion else whole
         tips = self._directions(self._leading)
         levels, level_names = self._levels
         plot, points = self._map(0, 1, size, np.vstack([tips, levels]), named=True)
@@ -74,8 +74,7 @@ class ScoreMaps(VariablePlots, TimePlots):
         others = self._outermost(points, room if self._has_names else 0)
         self._name_rows(plot, points, others[~np.isin(others, told)], GREY)
         if self._companion:
-            draw = self.curves if self._companion == "curves" else self.timeline
-            plot.companion = draw(*second)
+            plot.companion = self.curves if self._companion == "curves" else self.timeline
         plot.name, plot.size = "map", whole
         return plot
 

@@ -118,8 +118,8 @@ class VariablePlots(Plots):
         count = min(max(self.analysis.model.k, 2), self._loadings.shape[1], len(COMPONENT_LINES))
         return self._curves(list(range(count)), (width, height), self.translate("column.loading"))
 
-    def correlations(self, width: float = FULL, _: float = 0) -> Plot:
-        """The lower triangle. Each name stands on the diagonal, beside its row and above its column."""
+    def correlations(self, width: float = FULL, height: float = 0) -> Plot:
+        """The lower triangle, as high as its rows need. Each name stands on the diagonal."""
         among = self.correlated
         matrix = self.analysis.correlations(among)
         order = np.arange(len(among)) if self.ordered else by_similarity(matrix)

@@ -1,5 +1,6 @@
 """A report's figures as files for slides."""
 
+import inspect
 from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
@@ -10,11 +11,12 @@ from pcareport.plot.image import SLIDE, as_slide
 from pcareport.render.content import Content
 from pcareport.render.page import Page
 
+SIZE = {"width": SLIDE[0], "height": SLIDE[1]}
+
 
 class _Collector(Page):
     """Fills the templates only to learn what they draw, so that no figure is listed twice in the code."""
 
-    full = SLIDE[0]
     slides = True
 
     def __init__(self, content: Content) -> None:
@@ -22,15 +24,13 @@ class _Collector(Page):
         self.plots: dict[str, Plot] = {}
 
     def draw(self, plot: Callable[..., Plot], *arguments: Any) -> Drawing:
-        wide = arguments[:1] == (self.full,)
-        made = plot(*SLIDE) if wide else plot(*arguments)
-        # Components are counted from 1.
-        parts = [] if wide else [str(one + 1) for one in arguments if isinstance(one, int)]
-        name = "-".join([plot.__name__.strip("_").replace("_", "-"), *parts])
-        for one in filter(None, (replace(made, companion=None), made.companion)):
-            wanted = one.name or name
-            taken = sum(other.partition("+")[0] == wanted for other in self.plots)
-            self.plots[f"{wanted}+{taken}" if taken else wanted] = one
+        call = inspect.signature(plot)
+        given = {name: value for name, value in call.bind(*arguments).arguments.items() if name not in SIZE}
+        made = plot(**given, **(SIZE if "width" in call.parameters else {}))
+        # Components and changes are counted from 1.
+        name = "-".join([plot.__name__, *(str(one + 1) for one in given.values() if isinstance(one, int))])
+        for one in filter(None, (replace(made, companion=None), made.companion and made.companion(*SLIDE))):
+            self.plots[one.name or name] = one
         return super().draw(plot, *arguments)
 
 

@@ -50,16 +50,16 @@ def test_dated_rows_get_their_scores_in_date_order(themed, days, tick):
     dates = [dt.date(2020, 1, 1) + dt.timedelta(days * i) for i in range(60)]
     table = themed(60, 4).with_columns(day=pl.Series(dates))
     plots = plots_of(table.reverse())
-    timeline = plots.key().companion
+    timeline = plots.key().companion(400, 200)
     assert timeline.marks[-1].points[:, 1] == pytest.approx(plots.analysis.scores["PC1"].reverse().to_numpy())
-    assert any(tick in text for text in texts(plots.timeline()))
+    assert any(tick in text for text in texts(timeline))
 
 
 def test_a_spectrum_gets_curves_and_a_survey_does_not(themed):
     walk = np.random.default_rng(0).normal(size=(200, 60)).cumsum(axis=1)[:, 20:]
     spectrum = pl.DataFrame(walk, [f"{400 + 5 * j} nm" for j in range(40)])
     plots = plots_of(spectrum.with_columns(fat=themed(200, 1)["v0"]))
-    curve = plots.key().companion.marks[1].points[:, 1]
+    curve = plots.key().companion(400, 200).marks[1].points[:, 1]
     assert curve == pytest.approx(plots.analysis.loadings["PC1"][:40].to_numpy())
     assert plots_of(themed(200, 40)).key().companion is None
 

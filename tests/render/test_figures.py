@@ -39,7 +39,8 @@ def test_a_comparison_has_figures_too(root, tmp_path):
     weeks = pcareport.read(root / "examples/weekly/kpis.csv")
     last = pl.col("week") == pl.col("week").max()
     made = Report(pcareport.compare(weeks.filter(~last), weeks.filter(last), label="store", group="region"))
-    assert len(made.write_figures(tmp_path)) == 2 * made.to_html().count("<figcaption>") > 2
+    names = {path.name for path in made.write_figures(tmp_path)}
+    assert names == {path.name for path in tmp_path.iterdir()} >= {"map.png", "level-1.svg", "scree.png"}
 
 
 def test_a_crowd_of_points_does_not_hide_what_is_under_it(printed):

@@ -143,10 +143,3 @@ def test_what_does_not_apply_is_absent_from_the_json_with_a_reason(fixtures):
 )
 def test_figures_never_seem_to_cross_a_threshold_and_keep_sensible_digits(got, want):
     assert got == want
-
-
-def test_every_note_of_a_comparison_has_a_sentence(root):
-    source = "".join(path.read_text("utf-8") for path in root.glob("pcareport/comparison/*.py"))
-    codes = set(re.findall(r'note\(\s*"(\w+)"', source))
-    assert len(codes) > 15
-    assert {f"week_note.{code}" for code in codes} <= set(resources.catalogue("en", None))

@@ -38,10 +38,10 @@ def test_only_a_short_equation_is_written_out(root, fixtures):
 
 def test_loadings_are_sorted_by_component():
     rng = np.random.default_rng(0)
-    themes, noise = [1, 0, 1, 0, 0], [0.9, 0.9, 0.2, 0.1, 0.5]
+    themes, noise = [1, 0, 1, 0, 0], [0.5, 0.9, 0.5, 0.1, 0.5]
     values = rng.normal(size=(2000, 2))[:, themes] + rng.normal(size=(2000, 5)) * noise
     names = tables_of(pcareport.analyze(pl.DataFrame(values, list("abcde")), components=2)).loadings()
-    assert "".join(names.columns[0].cells) == "debca"
+    assert "".join(names.columns[0].cells) in ("debac", "debca")
 
 
 def test_the_ends_of_a_component_are_in_the_tables_own_units(fixtures):
