@@ -36,3 +36,11 @@ def test_the_callers_settings_are_left_alone_and_do_not_leak_in(fixtures):
         [sys.executable, "-c", SCRIPT, fixtures / "r/iris.csv"], capture_output=True, text=True
     )
     assert (done.returncode, done.stderr) == (0, "")
+
+
+def test_fitting_loads_no_slow_library(fixtures):
+    script = "import sys, pcareport; pcareport.fit(sys.argv[1]); print(*sys.modules)"
+    done = subprocess.run(
+        [sys.executable, "-c", script, fixtures / "r/iris.csv"], capture_output=True, text=True, check=True
+    )
+    assert {"scipy", "matplotlib", "weasyprint", "jinja2"}.isdisjoint(done.stdout.split())

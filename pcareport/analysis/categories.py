@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import special
 
-from pcareport.stats import groups
 from pcareport.stats.arrays import Indices, Matrix, Vector
+from pcareport.stats.levels import between_share, level_sums
 
 
 class LevelSums:
@@ -17,7 +17,7 @@ class LevelSums:
         self.squares = np.zeros(width)
 
     def add(self, codes: Indices, values: Matrix) -> None:
-        counts, sums = groups.level_sums(codes, values, len(self.counts))
+        counts, sums = level_sums(codes, values, len(self.counts))
         self.counts += counts
         self.sums += sums
         self.squares += (codes >= 0) @ values**2
@@ -44,7 +44,7 @@ class CategoryEffect:
 def category_effect(
     name: str, analysed: bool, levels: tuple[str, ...], sums: LevelSums, design_effect: float
 ) -> CategoryEffect:
-    shares = groups.between_share(sums.counts, sums.sums, sums.squares)
+    shares = between_share(sums.counts, sums.sums, sums.squares)
     between = int((sums.counts > 0).sum()) - 1
     within = sums.counts.sum() / design_effect - between - 1
     p_values = (

@@ -5,7 +5,7 @@ import numpy as np
 from pcareport.analysis.rows import Rows
 from pcareport.data.categories import level_codes
 from pcareport.stats.arrays import Indices, Matrix
-from pcareport.stats.groups import share_of_levels
+from pcareport.stats.levels import share_of_levels
 
 
 def subject_codes(rows: Rows) -> Indices:

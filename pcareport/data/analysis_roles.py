@@ -45,7 +45,7 @@ def analysis_roles(table: Table, options: Options) -> AnalysisRoles:
     named = require(options.columns, table.names, table.name)
     texts = [p for p in dict.fromkeys(named) if table.kinds[p] == "text"]
     numbers = tuple(name for name, p in zip(options.columns, named, strict=True) if p not in texts)
-    base = assign_roles(table, structs.replace(options, columns=numbers, group=options.group or ""))
+    base = assign_roles(table, structs.replace(options, columns=numbers))
     roles = AnalysisRoles(**vars(base))
     if len(texts) > 1 and not numbers:
         roles = _set_aside(roles, roles.variables, "not_chosen")
@@ -185,7 +185,7 @@ def _has_levels(table: Table, position: int, rows_each: int) -> bool:
     counts = count_levels(cells)
     category = Category.of("", counts)
     held = sum(counts[level] for level in category.levels)
-    return 2 <= len(category.levels) <= min(MOST_LEVELS, held / rows_each) and 2 * held >= len(cells)
+    return 2 <= len(category.shown) <= min(MOST_LEVELS, held / rows_each) and 2 * held >= len(cells)
 
 
 def _head(table: Table, position: int) -> pl.Series:

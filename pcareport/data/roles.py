@@ -1,4 +1,4 @@
-"""Which columns are measurements, which one names the rows and which one groups them."""
+"""Which columns are measurements and which one names the rows, for reports and jobs alike."""
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
@@ -60,11 +60,8 @@ def assign_roles(table: Table, options: Options, reserved: Collection[int] = ())
     spare = {position: reason for position, reason in unfit.items() if position in excluded}
     if options.label is None:
         label = _first_label(table, spare)
-    if options.group is None:
-        group = _first_group(table, {p: reason for p, reason in spare.items() if p not in label})
-    for position in label + group:
-        if excluded.get(position) == "text":
-            excluded[position] = "label" if position in label else "group"
+    if label and excluded.get(label[0]) == "text":
+        excluded[label[0]] = "label"
     return Roles(
         tuple(variables),
         label[0] if label else None,
@@ -91,12 +88,3 @@ def _first_label(table: Table, spare: Mapping[int, Reason]) -> list[int]:
     candidates = [position for position, reason in spare.items() if reason in preference]
     candidates.sort(key=lambda p: (max(preference[spare[p]], column_names.names_a_code(table.names[p])), p))
     return next(([p] for p in candidates if keys.is_label(table.head(texts=[p]).texts.to_series())), [])
-
-
-def _first_group(table: Table, spare: Mapping[int, Reason]) -> list[int]:
-    """One that is named like a group is preferred."""
-    named = [
-        p for p in spare if spare[p] in ("text", "identifier") and column_names.names_a_group(table.names[p])
-    ]
-    candidates = named + [p for p in spare if spare[p] == "text" and p not in named]
-    return next(([p] for p in candidates if keys.is_group(table.head(texts=[p]).texts.to_series())), [])

@@ -9,7 +9,7 @@ from pcareport.analysis.categories import CategoryEffect
 from pcareport.data.categories import POOLED
 from pcareport.findings.meaning import SIGNIFICANT
 from pcareport.notes import Note, note
-from pcareport.stats.groups import share_of_levels
+from pcareport.stats.levels import share_of_levels
 
 FEWEST_ROWS = 3
 """Nothing is claimed of a smaller group."""

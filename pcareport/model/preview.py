@@ -12,10 +12,10 @@ from pcareport.data.to_numpy import matrix
 from pcareport.errors import DataError
 from pcareport.model.changes import Changes
 from pcareport.model.prepare import Preparation
-from pcareport.stats import groups
 from pcareport.stats.arrays import Matrix, Vector, is_constant
 from pcareport.stats.eigen import Decomposition, decompose
 from pcareport.stats.imputation import fill_with_means
+from pcareport.stats.levels import share_of_levels
 from pcareport.stats.moments import summarize
 
 MOST_MEASUREMENTS = 300
@@ -62,7 +62,7 @@ def telling_category(table: Table, roles: AnalysisRoles, preparation: Preparatio
 
     def told(position: int) -> float:
         codes = Category.of("", count_levels(cells[position]), 0).codes(cells[position])[used]
-        shares = groups.share_of_levels(codes, quick.scores[used])
+        shares = share_of_levels(codes, quick.scores[used])
         return round(float(shares @ quick.pca.values[: len(shares)] * (codes >= 0).mean()), 9)
 
     return max(candidates, key=told)
@@ -113,7 +113,7 @@ def find_trend(table: Table, preparation: Preparation, changes: Changes, standar
     if changes.subject:
         subjects = table.head(texts=[table.names.index(changes.subject)]).texts.to_series()
         codes = level_codes(subjects, tuple(subjects.drop_nulls().unique()))
-        within -= groups.share_of_levels(codes[np.isfinite(first[:, 0])], first[np.isfinite(first[:, 0])])[0]
+        within -= share_of_levels(codes[np.isfinite(first[:, 0])], first[np.isfinite(first[:, 0])])[0]
     if changes.timeline:
         moves = steps.rows / levels.pca.scale @ levels.pca.vectors[:, 0]
         smooth = np.nanvar(moves) / 2 < SMOOTH * within * levels.pca.values[0]

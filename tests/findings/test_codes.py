@@ -9,11 +9,7 @@ import pytest
 from pcareport.text import resources
 
 PACKAGE = Path(__file__).parents[2] / "pcareport"
-SOURCES = [
-    path
-    for path in sorted(PACKAGE.rglob("*.py"))
-    if path.name != "notes.py" and "comparison" not in str(path)
-]
+SOURCES = [path for path in sorted(PACKAGE.rglob("*.py")) if path.name != "notes.py"]
 
 
 def calls(path):
