@@ -15,8 +15,8 @@ from pcareport.notes import Note, note
 
 # A category stands for the ends when it accounts for this much of the component: less where rows have names.
 SHARE_FOR_NUMBERED, SHARE_FOR_NAMED = 0.2, 0.6
-# Beyond this, a row's number means nothing to a reader.
-MOST_NUMBERED_ROWS = 200
+# Beyond these, a row's bare number, or its code, means nothing to a reader.
+MOST_NUMBERED_ROWS, MOST_CODED_ROWS = 50, 500
 NAME_CHARACTERS = 60
 DIFFERENCES = {
     "single": "headline.single",
@@ -122,7 +122,7 @@ def _ends(analysis: Analysis, links: Sequence[Link], two_sided: bool) -> tuple[N
         centres = [segment.mean[0] for segment in analysis.scan.by_segment]
         first, last = (note("headline.segment", number=centres.index(end(centres)) + 1) for end in (max, min))
         return _at_the_ends(two_sided, 1, first, last), ()
-    if not named and analysis.rows_used > MOST_NUMBERED_ROWS:
+    if not named and analysis.rows_used > (MOST_CODED_ROWS if analysis.label_name else MOST_NUMBERED_ROWS):
         return None, ()
     longest = max(len(str(label)) for end in ends for label in end.labels[:2])
     count = 2 if named and longest <= 16 and analysis.rows_used >= 12 and not analysis.time_name else 1

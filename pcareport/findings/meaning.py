@@ -123,7 +123,8 @@ def sides(
         return "contrast" if high else "inverse", high, low
     if len(high) == 1:
         return "single" if loadings.max() >= CLOSE_LOADING else "loose", high, low
-    return "overall" if len(high) >= OVERALL_SHARE * len(variables) else "level", high, low
+    opposed = (loadings[drivers(loadings)] < 0).any()
+    return "overall" if len(high) >= OVERALL_SHARE * len(variables) and not opposed else "level", high, low
 
 
 def sole_leaders(model: Model, components: int) -> list[tuple[str, ...]]:

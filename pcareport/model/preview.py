@@ -20,6 +20,7 @@ from pcareport.stats.moments import summarize
 
 MOST_MEASUREMENTS = 300
 FEWEST_ROWS = 12
+# One column this skewed raises the question, and then those half as skewed are treated alike.
 SKEWNESS = 2
 # Scores keep less than this share of their variance on the first components of the logarithms.
 AGREEMENT = 0.75
@@ -78,17 +79,17 @@ def find_skew(table: Table, preparation: Preparation, standardized: bool) -> Ske
     skewed = [
         index
         for index in np.argsort(-skewness, kind="stable")
-        if skewness[index] > SKEWNESS
+        if skewness[index] > SKEWNESS / 2
         and low[index] >= 0
         and preparation.measurements[index] not in preparation.logs
         # A rare flag or a column of mostly zeros is as skewed afterwards.
         and abs(_skewness(np.log(values[:, [index]] + (low[index] == 0)))[0])
         < min(skewness[index] / 2, SKEWNESS)
     ]
+    if not skewed or skewness[skewed[0]] <= SKEWNESS:
+        return None
     logs = {preparation.measurements[index]: int(low[index] == 0) for index in skewed}
-    if not logs or not (
-        logged := _quick(table, replace(preparation, logs={**preparation.logs, **logs}), standardized)
-    ):
+    if not (logged := _quick(table, replace(preparation, logs={**preparation.logs, **logs}), standardized)):
         return None
     used = np.isfinite(plain.scores[:, 0])
     basis, scores = np.linalg.qr(logged.scores[used])[0], plain.scores[used]

@@ -46,7 +46,8 @@ def choose(wanted: str) -> str:
     causes = " ".join(_cause(name, error) for name, error in failures.items())
     remedies = [_remedy(name, error) for name, error in reversed(failures.items())]
     advice = (
-        "; or else: ".join(filter(None, remedies)) or "Use WeasyPrint, as PlutoPrint has no build for this system."
+        "; or else: ".join(filter(None, remedies))
+        or "Use WeasyPrint, as PlutoPrint has no build for this system."
     )
     raise NoPdfEngine(f"No PDF can be made, though every other format works. {causes} To mend it: {advice}")
 
