@@ -42,7 +42,7 @@ class ScoreMaps(VariablePlots, TimePlots):
     @property
     def key_caption(self) -> list[Note]:
         style = replace(self._style(0, 1), arrows=bool(len(self._leading)), levels=bool(self._levels[1]))
-        return captions.key_map(self.analysis, style, self._companion)
+        return captions.key_map(self.analysis, style, self.companion)
 
     @property
     def key_alt(self) -> str:
@@ -60,8 +60,8 @@ class ScoreMaps(VariablePlots, TimePlots):
 
     def key(self, width: float = FULL, height: float = 230) -> Plot:
         """Page one's figure. A companion needs more height on a phone."""
-        whole = width, height * (1.6 if self._companion and width < NARROWEST_PAIR else 1)
-        size = shared(whole)[0] if self._companion else whole
+        whole = width, height * (1.6 if self.companion and width < NARROWEST_PAIR else 1)
+        size = shared(whole)[0] if self.companion else whole
         tips = self._directions(self._leading)
         levels, level_names = self._levels
         plot, points = self._map(0, 1, size, np.vstack([tips, levels]), named=True)
@@ -73,8 +73,8 @@ class ScoreMaps(VariablePlots, TimePlots):
         room = int(size[0] * size[1] / AREA_PER_LABEL) - len(plot.lettering)
         others = self._outermost(points, room if self._has_names else 0)
         self._name_rows(plot, points, others[~np.isin(others, told)], GREY)
-        if self._companion:
-            plot.companion = self.curves if self._companion == "curves" else self.timeline
+        if self.companion:
+            plot.companion = self.curves if self.companion == "curves" else self.timeline
         plot.name, plot.size = "map", whole
         return plot
 
@@ -97,7 +97,8 @@ class ScoreMaps(VariablePlots, TimePlots):
         return plot
 
     @property
-    def _companion(self) -> Companion | None:
+    def companion(self) -> Companion | None:
+        """What page one shows with its map."""
         return self.timeline_kind or ("curves" if self.ordered else None)
 
     @cached_property

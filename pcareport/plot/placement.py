@@ -14,9 +14,10 @@ from pcareport.stats.arrays import Matrix, Vector
 
 _ANGLES = np.arange(16) * np.pi / 8
 _DIRECTIONS = np.column_stack([np.cos(_ANGLES), np.sin(_ANGLES)])
-_NEAR, _FAR = (3.5, 9.0), (15.0, 22.0, 30.0, 40.0, 52.0, 66.0)
+_NEAR, _FAR = (3.5, 9.0), (15.0, 22.0, 30.0, 40.0, 52.0, 66.0, 90.0)
 # What a place costs, in points of distance from the anchor.
 COVERED_DOT, MOST_COVERED, OVER_LINE, CROSSED_STROKE, RIVAL_TIP, FACING_INWARD = 5, 5, 5, 16, 9, 2
+LED_THROUGH_LABEL = 200
 LONGEST_UNLED = 6.5
 
 
@@ -70,7 +71,6 @@ class Placer:
             inside(boxes, self.bounds)
             & ~overlapping(_grown(boxes, 1.5, 0.4), self.boxes).any(axis=1)
             & ~crossing(_grown(boxes, 0.8, 0.6), self.strokes).any(axis=1)
-            & ~crossing(self.boxes, leaders).any(axis=0)
             & (insist | (covered == 0))
         )
         if not free.any():
@@ -87,6 +87,7 @@ class Placer:
             radii
             + COVERED_DOT * np.minimum(covered, MOST_COVERED)
             + OVER_LINE * struck
+            + LED_THROUGH_LABEL * crossing(self.boxes, leaders).sum(axis=0)
             + RIVAL_TIP * rivals
             + CROSSED_STROKE * _meeting(leaders, self.strokes).sum(axis=1)
             - FACING_INWARD * directions @ outward / (np.hypot(*outward) or 1)

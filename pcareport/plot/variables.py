@@ -38,7 +38,7 @@ MOST_BARS, MOST_BAR_LINES, BAR_NAME_WIDTH = 13, 18, 118
 MOST_CURVE_POINTS = 300
 MOST_CORRELATED = 60
 # The narrowest cell that holds −0.00, and the size of a cell where there is room.
-NUMBERED_CELL, CELL = 21, (27, 13)
+NUMBERED_CELL, CELL = 21, (40, 13.5)
 # For correlations of 0.2, 0.4 ... 1 and their negatives, as in report.css.
 POSITIVE = ("#eef5fa", "#d9e9f5", "#bddaee", "#9fc9e6", "#82b7de")
 NEGATIVE = ("#fdf4ea", "#fbe4cb", "#f9d4ab", "#f5c088", "#f0ab64")
@@ -97,7 +97,10 @@ class VariablePlots(Plots):
         wrapped = np.array([self.fonts.wrapped(name, SMALL, BAR_NAME_WIDTH, 6) for name in names])
         lines = np.char.count(wrapped, "\n") + 1
         order = np.argsort(-loadings[chosen[lines.cumsum() <= MOST_BAR_LINES]], kind="stable")
-        values, heights = loadings[chosen[order]], 7.7 * lines[order] + (2 if len(order) > 7 else 7)
+        values, heights = (
+            loadings[chosen[order]],
+            7.7 * lines[order] + max(2, min(100 / len(order) - 7.7, 12)),
+        )
         middles = heights / 2 - heights.cumsum()
         reach = max(np.abs(values).max(), 1)
         plot = Plot(
@@ -108,7 +111,8 @@ class VariablePlots(Plots):
             x_ticks=self._unit_ticks,
             y_ticks=list(zip(middles, wrapped[order].tolist(), strict=True)),
         )
-        bars = np.column_stack([np.zeros(len(values)), middles - 3.3, values, middles + 3.3])
+        half = min(0.34 * heights.min(), 5.5)
+        bars = np.column_stack([np.zeros(len(values)), middles - half, values, middles + half])
         plot.boxes(bars[values >= 0], BLUE)
         plot.boxes(bars[values < 0], ORANGE)
         plot.rule(x=0)

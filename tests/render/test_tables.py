@@ -51,5 +51,9 @@ def test_the_ends_of_a_component_are_in_the_tables_own_units(fixtures):
     assert {column.title: column.cells[row] for column in values}["Assault"] == "335"
 
 
+def test_the_ranking_names_its_column_of_segments(themed):
+    assert tables_of(pcareport.analyze(themed(), segments=2)).ranking().columns[2].title == "Segment"
+
+
 def test_the_wine_report_is_under_thirteen_pages(root, printed):
     assert len(printed(Report(pcareport.analyze(root / "examples/wine.csv")))) < 13

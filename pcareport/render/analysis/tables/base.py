@@ -35,20 +35,31 @@ class Tables:
     def _identify(self, rows: Rows) -> list[Column]:
         groups = self.analysis.groups
         label = texts(self._label_title, rows.labels)
-        return (
-            [
-                label,
-                texts(
-                    clip(groups.column),
-                    (group and self.translate.short_name(group) for group in rows.texts["group"]),
-                ),
-            ]
-            if groups
-            else [label]
-        )
+        if groups is None:
+            return [label]
+        title = clip(groups.column or "", LONGEST_LABEL) or self._title("segment")
+        return [
+            label,
+            texts(title, (group and self.translate.short_name(group) for group in rows.texts["group"])),
+        ]
 
     def _name(self, variable: int) -> str:
         return self.translate.short_name(self.analysis.variables[variable], LONGEST_LABEL)
+
+    def _measured_as(self, variable: int) -> str:
+        """The title for its values in original units. Logarithms are undone, but a change stays a change."""
+        analysis, name = self.analysis, self.analysis.variables[variable]
+        if analysis.model.preparation.changes:
+            return self._term(variable)
+        return self.translate.short_name(name) + " (%)" * (
+            name in analysis.percent and not {"%", "％"} & set(name)
+        )
+
+    def _term(self, variable: int) -> str:
+        """As the equations take it."""
+        return self.analysis.terms[variable].replace(
+            self.analysis.variables[variable], self._name(variable), 1
+        )
 
     def _title(self, key: str) -> str:
         return self.translate(f"column.{key}")

@@ -42,9 +42,7 @@ class RowTables(Tables):
         values = np.where(rows.filled, np.nan, analysis.original(rows.values))
         opposed = [i for i in leading if loadings[i] * loadings[leading[0]] < 0]
         for i in leading[:1] + (opposed or leading[1:])[:1]:
-            name = analysis.terms[i] if analysis.model.preparation.changes else analysis.variables[i]
-            unit = " (%)" * (name in analysis.percent and "%" not in name)
-            column = measured(self.translate.short_name(name) + unit, values[:, i])
+            column = measured(self._measured_as(i), values[:, i])
             if fits(self.fonts, [*columns, column], HALF):
                 columns.append(column)
         return lay_out(self.fonts, columns, _gaps(ranks), HALF)

@@ -39,13 +39,12 @@ class VariableTables(Tables):
 
     @cached_property
     def terms(self) -> list[str]:
-        """Each variable as the equations take it."""
-        pairs = enumerate(zip(self.analysis.terms, self.analysis.variables, strict=True))
-        return [term.replace(name, self._name(i), 1) for i, (term, name) in pairs]
+        """Of the variables shown."""
+        return [self._term(i) for i in self.shown]
 
     @property
     def written(self) -> list[Equation]:
-        return self.equations if is_short(self.terms) else []
+        return self.equations if is_short(self.analysis.terms) else []
 
     def full_names(self, variables: Indices) -> Grid | None:
         """The legend to the names that are shortened, among those variables and the groups."""
@@ -62,7 +61,7 @@ class VariableTables(Tables):
 
     def summary(self) -> Grid:
         summary = self.analysis.summary[self.shown]
-        columns = [texts(self._title("variable"), map(self.translate.short_name, summary["variable"]))]
+        columns = [texts(self._title("variable"), map(self._measured_as, self.shown))]
         spreads = summary["sd"].to_numpy()
         if spreads.max() < 10 * spreads.min():  # alike enough to share their decimals
             spreads = np.full_like(spreads, spreads.max())
@@ -136,11 +135,10 @@ class VariableTables(Tables):
     def coefficients(self) -> Grid:
         """A row for each variable, and the last for the intercept."""
         rows, found = self.shown, self.equations
-        names = [self.terms[i] for i in rows]
         weights = self._title("weight") if self.analysis.components.rotated else self._title("eigenvector")
         return self._grid(
             [
-                texts(self._title("variable"), [*names, self.translate.plain("column.intercept")]),
+                texts(self._title("variable"), [*self.terms, self.translate.plain("column.intercept")]),
                 *(Column(one.key, [*(one.analysed[i] for i in rows), ""], band=weights) for one in found),
                 *(
                     Column(
