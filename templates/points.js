@@ -16,6 +16,7 @@
     const rows = tables[table];
     const everyRow = [...xs.keys()];
     const [group, found, pointed] = [0, 1, 2].map(() => shape(svg, "g", { "pointer-events": "none" }));
+    svg.querySelector("text").before(group); // so that the labels stay readable
     const dots = (layer, chosen, stroke, size) => shape(layer, "path", {
       d: chosen.map((i) => `M${xs[i]} ${ys[i]}h.01`).join(""), stroke, "stroke-width": size, "stroke-linecap": "round",
     });

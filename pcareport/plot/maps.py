@@ -239,7 +239,10 @@ class ScoreMaps(VariablePlots, TimePlots):
         """Of many rows, a few are enough."""
         spread = np.maximum(points.std(axis=0), 1e-300)
         most = max(most if len(points) <= MOST_ALL_NAMED else min(most, 6), 0)
-        return np.argsort(-((points / spread) ** 2).sum(axis=1), kind="stable")[:most]
+        order = np.argsort(-((points / spread) ** 2).sum(axis=1), kind="stable")
+        if self.analysis.repeated:  # one subject's rows lie together, and would take every label
+            order = order[self._rows.subjects.gather(order).is_first_distinct().to_numpy()]
+        return order[:most]
 
     def _name_rows(
         self, plot: Plot, points: Matrix, chosen: Indices, color: str = INK, insist: bool = False

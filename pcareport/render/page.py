@@ -42,7 +42,7 @@ class Page:
     """The bottom margin, in points."""
 
     def __init__(
-        self, content: Content, printed: bool, key_height: float | None = 230, brevity: int = 0
+        self, content: Content, printed: bool, key_height: float | None = 310, brevity: int = 0
     ) -> None:
         self.content, self.printed = content, printed
         self.key_height, self.brevity = key_height, brevity

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from pcareport.analysis import Analysis
+from pcareport.stats.arrays import Indices
 from pcareport.text import digits
 from pcareport.text.lines import length
 
@@ -19,11 +20,11 @@ class Equation:
     key: str
     analysed: Sequence[str]
     original: Sequence[str]
-    """A coefficient for each variable, as text."""
+    """A coefficient for each variable asked for, as text."""
     intercept: str
 
 
-def equations(analysis: Analysis) -> list[Equation]:
+def equations(analysis: Analysis, variables: Indices) -> list[Equation]:
     model, pca = analysis.model, analysis.model.pca
     keys, spreads = analysis.components.keys, np.sqrt(analysis.components.variances)
     weights = pca.vectors[:, : analysis.plotted] @ analysis.components.turn
@@ -33,8 +34,8 @@ def equations(analysis: Analysis) -> list[Equation]:
     return [
         Equation(
             keys[m],
-            [digits.fixed(weight, 4) for weight in weights[:, m].tolist()],
-            [digits.significant(slope, places) for slope in slopes[:, m].tolist()],
+            [digits.fixed(weight, 4) for weight in weights[variables, m].tolist()],
+            [digits.significant(slope, places) for slope in slopes[variables, m].tolist()],
             digits.to_scale(float(-pca.mean @ slopes[:, m]), float(spreads[m]), 4),
         )
         for m in range(min(model.k, MOST_EQUATIONS))

@@ -35,7 +35,7 @@ class VariableTables(Tables):
 
     @cached_property
     def equations(self) -> list[Equation]:
-        return equations(self.analysis)
+        return equations(self.analysis, self.shown)
 
     @cached_property
     def terms(self) -> list[str]:
@@ -134,22 +134,22 @@ class VariableTables(Tables):
 
     def coefficients(self) -> Grid:
         """A row for each variable, and the last for the intercept."""
-        rows, found = self.shown, self.equations
+        found = self.equations
         weights = self._title("weight") if self.analysis.components.rotated else self._title("eigenvector")
         return self._grid(
             [
                 texts(self._title("variable"), [*self.terms, self.translate.plain("column.intercept")]),
-                *(Column(one.key, [*(one.analysed[i] for i in rows), ""], band=weights) for one in found),
+                *(Column(one.key, [*one.analysed, ""], band=weights) for one in found),
                 *(
                     Column(
                         one.key,
-                        [*(one.original[i] for i in rows), one.intercept],
+                        [*one.original, one.intercept],
                         band=self._title("in_units"),
                     )
                     for one in found
                 ),
             ],
-            [""] * len(rows) + ["gap"],
+            [""] * len(self.shown) + ["gap"],
         )
 
     def supplementary(self) -> Grid:
