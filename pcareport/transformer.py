@@ -82,9 +82,12 @@ class Transformer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
 
     def transform(self, X: Any) -> Matrix:
         """The scores, a row for each row of `X`."""
-        keys = self.get_feature_names_out()
-        scores: pl.DataFrame = self.model_.transform(self._checked(X, fitting=False))
-        return scores.select(*keys).to_numpy(writable=True)
+        keys, data, model = self.get_feature_names_out(), self._checked(X, fitting=False), self.model_
+        analysed = model.standardize(data).to_numpy()
+        # Only blanks need the model's own `transform`, which spends most of its time on T² and SPE.
+        if np.isnan(analysed).any():
+            return np.array(model.transform(data).select(*keys))
+        return np.asarray(analysed @ (model.pca.vectors[:, : model.k] @ model.turn(model.k)))
 
     def get_feature_names_out(self, input_features: Sequence[str] | None = None) -> Any:
         """The components' keys."""

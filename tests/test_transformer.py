@@ -46,6 +46,13 @@ def test_set_output_gives_only_named_scores_on_the_callers_index(iris):
     assert step.set_output(transform="polars").fit_transform(pl.from_pandas(table)).columns == list(scores)
 
 
+def test_a_blank_in_one_row_does_not_change_the_scores_of_the_others(iris):
+    step = pcareport.Transformer(2, rotate="promax", log=[iris[0].columns[2]]).fit(iris[0])
+    holed = iris[0].copy()
+    holed.iloc[0, 0] = np.nan
+    assert step.transform(holed)[1:] == pytest.approx(step.transform(iris[0])[1:])
+
+
 def test_a_column_that_looks_like_a_key_is_a_feature_all_the_same(iris):
     table = iris[0].assign(id=range(1, 151), constant=1.0)
     assert pcareport.Transformer(2).fit(table).model_.variables == (*iris[0], "id")

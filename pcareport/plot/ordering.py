@@ -1,5 +1,7 @@
 """Which variables a figure or table shows, and in what order."""
 
+import re
+
 import numpy as np
 
 from pcareport.analysis import Analysis
@@ -11,6 +13,7 @@ MOSTLY = 0.7
 FEWEST_ORDERED, MOST_TESTED = 5, 200
 # Of 779 real tables these picked eleven, all of them ordered; the first that was not had 0.74 and 0.79.
 NEIGHBOURLY, FADING = 0.7, 0.85
+_DIGIT = re.compile(r"\d")
 
 
 def is_ordered(analysis: Analysis) -> bool:
@@ -30,7 +33,7 @@ def is_ordered(analysis: Analysis) -> bool:
 
 def numbered_run(analysis: Analysis) -> Indices:
     """Where most names hold a number, as a spectrum's do, only those variables. Otherwise all."""
-    numbered = np.array([any(map(str.isdecimal, name)) for name in analysis.variables])
+    numbered = np.array([bool(_DIGIT.search(name)) for name in analysis.variables])
     return np.flatnonzero(numbered | (numbered.mean() < MOSTLY))
 
 

@@ -57,7 +57,7 @@ def test_a_crowd_of_points_does_not_hide_what_is_under_it(printed):
     gap = np.diff(columns).argmax()
     between = pixels[rows[0] : rows[-1], columns[gap] + 9 : columns[gap + 1] - 9]
     assert between.shape[1] > 100
-    assert (between.max(axis=2) < 225).all(axis=1).any()
+    assert (between.max(axis=2) < 225).all(axis=1).any() and np.median(between) == 255
 
 
 def test_japanese_headings_are_printed_with_more_ink(themed):

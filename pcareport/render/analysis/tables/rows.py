@@ -14,7 +14,7 @@ MOST_RANKED, RANKED_AT_EACH_END = 50, 6
 RANKED_COMPONENTS = 3
 ROWS_AT_EACH_END = 3
 # A longer name would make a column's title taller than its table.
-LONGEST_TITLE = 30
+LONGEST_TITLE, MOST_TRIED = 30, 200
 
 
 class RowTables(Tables):
@@ -36,9 +36,8 @@ class RowTables(Tables):
         columns = [texts(self._label_title, rows.labels), self._scores(rows, index, self._title("score"))]
         loadings = analysis.components.loadings[:, index]
         measurements = len(loadings) - analysis.indicators
-        leading = [
-            i for i in drivers(loadings) if i < measurements and length(self._name(i)) <= LONGEST_TITLE
-        ]
+        candidates = drivers(loadings)[:MOST_TRIED]
+        leading = [i for i in candidates if i < measurements and length(self._name(i)) <= LONGEST_TITLE]
         values = np.where(rows.filled, np.nan, analysis.original(rows.values))
         opposed = [i for i in leading if loadings[i] * loadings[leading[0]] < 0]
         for i in leading[:1] + (opposed or leading[1:])[:1]:
