@@ -121,14 +121,15 @@ class CellTable(Table):
             # A column that cannot be read is refused when it is asked for, and may never be.
             with suppress(DataError):
                 spans = self._spans([p for p in columns if self.kinds[p] == "number"])
-        found = {position: self._notation[position] for position in columns}
+        noted = {*self._notation.known, *self._written, *spans}
+        found = {position: self._notation[position] for position in columns if position in noted}
         found |= {p: structs.replace(found[p], span=span) for p, span in spans.items() if not found[p].span}
-        for position in (written := set(self._written)).intersection(columns):
+        for position in set(self._written).intersection(columns):
             found[position] = structs.replace(found[position], decimal=self._marks[position])
         return Conventions(
             missing_values=tuple(self._options.missing_values),
             as_written=tuple(self._options.as_written),
-            columns={self.names[p]: one for p, one in found.items() if one != UNSETTLED or p in written},
+            columns={self.names[position]: column for position, column in found.items()},
         )
 
     def has_one_mark(self) -> bool:
@@ -139,7 +140,9 @@ class CellTable(Table):
     def _spans(self, numeric: Sequence[int]) -> dict[int, tuple[float, float]]:
         """Of the percentages, and of the columns that may be fractions."""
         # The first rows rule out most columns, which keeps a very wide table cheap.
-        first = matrix(self._batch(self._head.head(16), numeric, ()).numbers)
+        first = matrix(
+            self._batch(self._head.head(16) if self._written else self._head, numeric, ()).numbers
+        )[:16]
         small = np.asarray(~(np.abs(first) > 1.5).any(axis=0))
         shares = [p for p, maybe in zip(numeric, small.tolist(), strict=True) if maybe or p in self.percent]
         if not shares:

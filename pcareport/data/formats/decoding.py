@@ -4,6 +4,7 @@ import codecs
 import re
 from collections.abc import Iterator
 from itertools import chain, pairwise
+from typing import BinaryIO
 
 import numpy as np
 
@@ -16,9 +17,11 @@ BLOCK_BYTES = 8 << 20
 # The last block is at least this long, so that it holds the whole footer.
 FOOTER_BYTES = 64 << 10
 _UNICODE = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be")
-_ENCODINGS = (*_UNICODE, "cp932", "euc-jp", "cp949", "gb18030", "big5", "cp1250", "cp1251", "cp1252")
-# No character of those encodings has one of these separators for its second byte.
-_CELL = rb"[^,;\t\r\n\"]"
+_ENCODINGS = (*_UNICODE, "cp932", "cp1252")
+# Their words are runs of bytes above ASCII. Without such a word they would only claim a £ or a ³.
+_OTHER_SCRIPTS = ("euc-jp", "cp949", "gb18030", "big5", "cp1251")
+# No character# No character of those encodings has one of these separators for its second byte.
+_SEPARATORS = rb'[,;\t"]'
 
 
 class Text:
@@ -56,7 +59,8 @@ class Text:
         rest = b""
         for piece, following in pairwise(chain(self._pieces(), [None])):
             data = rest + (piece or b"")
-            cut = len(data) if following is None else _cut(data)
+            whole = following is None or (not rest and data.endswith(b"\n") and b'"' not in data)
+            cut = len(data) if whole else _cut(data)
             block, rest = data[:cut], data[cut:]
             within(len(rest), MOST_LINE_BYTES, "bytes in a line", self.file.name)
             if block or following is None:
@@ -65,9 +69,9 @@ class Text:
     def _pieces(self) -> Iterator[bytes]:
         decoder, size = None, FIRST_BLOCK_BYTES
         with self.file.unchanged(), self.file.open() as stream:
-            raw = stream.read(size)
+            raw = _lines(stream, size) if self.file.size > size + FOOTER_BYTES else stream.read()
             while raw:
-                if self.encoding is None and (not raw.isascii() or (stream.tell() <= size and b"\0" in raw)):
+                if self.encoding is None and (not raw.isascii() or (stream.tell() == len(raw) and b"\0" in raw)):
                     self.encoding = self._detect(raw)
                 if self.encoding not in (None, "utf-8", "utf-8-sig"):
                     decoder = decoder or codecs.getincrementaldecoder(self.encoding or "")()
@@ -75,25 +79,37 @@ class Text:
                 yield raw.removeprefix(codecs.BOM_UTF8)
                 # The last block is read as text for its footer's sake, so a long file's is kept short.
                 left = self.file.size - stream.tell()
-                raw = stream.read(min(BLOCK_BYTES, left - FOOTER_BYTES) if left > 2 * FOOTER_BYTES else -1)
+                raw = _lines(stream, min(BLOCK_BYTES, left - FOOTER_BYTES)) if left > 2 * FOOTER_BYTES else stream.read()
 
     def _detect(self, raw: bytes) -> str:
         import chardet
 
-        # Digits would drown the evidence, so it is shown the different cells that are not ASCII.
+        # Digits would drown the evidence, so it is shown the words of the lines that are not ASCII.
         if b"\0" not in raw and not raw.startswith(
             (codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
         ):
             start = raw.rfind(b"\n", 0, int((np.frombuffer(raw, np.uint8) > 0x7F).argmax())) + 1
-            cells = re.findall(_CELL + b"+", raw[start : start + (1 << 18)])
-            raw = b" ".join(dict.fromkeys(cell for cell in cells if not cell.isascii()))
-        found = chardet.detect(raw, include_encodings=_ENCODINGS, compat_names=False)["encoding"]
+            lines = (line for line in raw[start : start + (1 << 18)].splitlines() if not line.isascii())
+            cells = (cell for line in lines for cell in re.split(_SEPARATORS, line))
+            words = (cell.strip(b"0123456789. ") for cell in cells)
+            raw = b",".join(dict.fromkeys(word for word in words if re.search(rb"[^ -@]", word))) + b"\n"
+        allowed = _ENCODINGS + (_OTHER_SCRIPTS if re.search(rb"[\xa1-\xfe]{4}", raw) else ())
+        found = chardet.detect(raw, include_encodings=allowed, compat_names=False)["encoding"]
         if found is None:
             raise DataError(
                 f"{self.file.name} is a binary file of no known table format. "
                 "Export it as CSV, Excel or Parquet."
             )
         return codecs.lookup(found).name
+
+
+def _lines(stream: BinaryIO, most: int) -> bytes:
+    """Up to `most` bytes. If they end with a line, they need not be copied to make a block."""
+    start, near = stream.tell(), min(most, 4096)
+    stream.seek(start + most - near)
+    end = stream.read(near).rfind(b"\n") + 1 or near
+    stream.seek(start)
+    return stream.read(most - near + end)
 
 
 def _cut(data: bytes) -> int:

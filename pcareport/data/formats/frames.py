@@ -58,11 +58,13 @@ class FrameTable(CellTable):
         if isinstance(cells, pl.LazyFrame):
             if file:
                 within(len(cells.collect_schema()), MOST_COLUMNS, "columns", self.name)
-            cells = _readable(cells)
+            types = cells.collect_schema().dtypes()
+            cells = _readable(cells, types)
             first = cells.head(HEAD_ROWS + 1).collect()
             cells = first if first.height <= HEAD_ROWS else cells
         else:
-            first = cells = _readable(cells.clone())
+            types = cells.dtypes
+            first = cells = _readable(cells.clone(), types)
         self._cells, self.streamed = cells, isinstance(cells, pl.LazyFrame)
         if first.is_empty() or not first.width:
             raise DataError(f"{self.source} has no rows of data. Check where it came from.")
@@ -76,7 +78,7 @@ class FrameTable(CellTable):
                 cells.select(pl.len()).collect().item() if frame.seekable or doubtful else None
             )
             evidence = self._sample(cells, self.expected_rows or 0) if doubtful else evidence.head(HEAD_ROWS)
-        ordered = {**_shared_enums(first), **frame.ordered}
+        ordered = {**_shared_enums(types), **frame.ordered}
         super().__init__(evidence.sample(), options, saved, row_names=frame.row_names, ordered=ordered)
 
     def _sample(self, cells: pl.LazyFrame, height: int) -> Chunk:
@@ -131,14 +133,13 @@ def _leaves_doubt(first: pl.DataFrame) -> bool:
     return False
 
 
-def _readable(cells: Cells) -> Cells:
+def _readable(cells: Cells, types: Sequence[pl.DataType]) -> Cells:
     """With an Arrow extension type, which polars cannot convert, as the plain type that stores it."""
-    schema = cells.collect_schema()
-    if pl.Extension not in set(map(type, schema.dtypes())):
+    if pl.Extension not in set(map(type, types)):
         return cells
     return cells.with_columns(
         _period(pl.nth(index).ext.storage(), dtype)
-        for index, dtype in enumerate(schema.dtypes())
+        for index, dtype in enumerate(types)
         if isinstance(dtype, pl.Extension)
     )
 
@@ -153,12 +154,10 @@ def _period(stored: pl.Expr, dtype: pl.Extension) -> pl.Expr:
     return stored.cast(pl.Date) if unit == "D" else stored.cast(pl.String).str.replace("^", "period ")
 
 
-def _shared_enums(cells: pl.DataFrame) -> dict[int, Sequence[str]]:
+def _shared_enums(types: Sequence[pl.DataType]) -> dict[int, Sequence[str]]:
     """polars does not say whether an Enum's order means anything. Where columns share one, it is a scale."""
     levels = {
-        position: tuple(dtype.categories)
-        for position, dtype in enumerate(cells.dtypes)
-        if isinstance(dtype, pl.Enum)
+        position: tuple(dtype.categories) for position, dtype in enumerate(types) if type(dtype) is pl.Enum
     }
     uses = Counter(levels.values())
     return {p: own for p, own in levels.items() if uses[own] > 1 and own != tuple(sorted(own))}

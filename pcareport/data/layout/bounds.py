@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import pairwise
 from statistics import median
 
@@ -38,6 +39,7 @@ def shape(cells: Sequence[str], missing: Sequence[str] = ()) -> str:
     return "".join(letters).ljust(JUDGED_COLUMNS)
 
 
+@lru_cache(1 << 14)
 def _letter(cell: str) -> str:
     if is_number(cell):
         return NUMBER

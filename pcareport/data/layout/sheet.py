@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cache, partial
+from functools import cache, cached_property, partial
 
 import numpy as np
 import polars as pl
@@ -300,12 +300,16 @@ class SheetTable(CellTable):
             for row in found.tolist()
         }
 
+    @cached_property
+    def _header_words(self) -> list[tuple[list[str], list[str]]]:
+        """Each header line's cells, and those of its first that are no numbers."""
+        lines = [[cell.strip() for cell in line.cells] for line in self._sheet.layout.header]
+        return [(names, [name for name in names[:200] if name and not is_number(name)]) for names in lines]
+
     def _repeated_headers(self, rows: Chunk) -> np.ndarray:
         """As where exports were joined. Under other names or in another order, the rows would be mixed up."""
         repeated = np.zeros(len(rows.lines), bool)
-        for line in self._sheet.layout.header if self._numeric else ():
-            names = [cell.strip() for cell in line.cells]
-            words = [name for name in names if name and not is_number(name)]
+        for names, words in self._header_words if self._numeric else ():
             columns = [rows.cells.to_series(index) for index in {*self._numeric[:2], *self._labels}]
             hits = [column.is_in(words).arg_true() for column in columns if column.dtype == pl.String]
             for row in pl.concat(hits).unique().sort().head(100_000) if words and hits else ():

@@ -70,6 +70,9 @@ def _is_sum(claimed: Vector, parts: Matrix, units: Vector, tries: float, chosen:
         shares = (np.round(parts[:50, column] / sizes[:, column].max(), 2) + 0.0).tobytes()
         key = shares if len(parts) > 1 else bytes(column)
         evidence[key] = min(found, evidence.get(key, found))
+    # Changes from row to row add up to a last row by their nature.
+    if not chosen and len(agree) and (parts[:, agree] < 0).any(axis=0).all() and 2 * len(agree) <= len(sums):
+        return False
     # The other columns may be rates, but a total's rates lie among those of its parts.
     others = np.delete(np.arange(len(sums)), agree)
     low, high = parts[:, others].min(axis=0), parts[:, others].max(axis=0)
