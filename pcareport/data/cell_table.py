@@ -194,7 +194,7 @@ class CellTable(Table):
             found = {p: scale for p, scale in usual.items() if not self._notation[p].scale} | found
         for position, scale in found.items():
             self._notation.settle(position, scale=scale.values, ranks=scale.ranks)
-        before = [p for p in words if p in self._notation.known and p not in found]
+        before = sorted(self._notation.known.keys() & set(words).difference(found, self._unsettled))
         return [*found, *(p for p in before if self._numbers(self._head, [p])[0][0].count())]
 
     def _find_durations(self, types: Sequence[type]) -> list[int]:

@@ -103,7 +103,8 @@ def is_calendar(name: str, values: Vector) -> bool:
     ):
         if names_a_date(name):
             return True
-        if _NEARLY_DATE.search(words) and not _QUALIFIED.search(words) and _is_sorted(values):
+        close = high > _SERIALS[1] or np.median(np.abs(np.diff(values, prepend=low))) <= 31
+        if _NEARLY_DATE.search(words) and not _QUALIFIED.search(words) and close and _is_sorted(values):
             return True
     # Without a name, only a calendar's own steps will do.
     steps = np.diff(np.unique(values))

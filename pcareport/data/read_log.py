@@ -60,7 +60,7 @@ class TotalRow:
 
 @dataclass(frozen=True)
 class StrayCells:
-    """Words in a column of numbers, with the place and text of the first."""
+    """Words in a column of numbers, with the place and text of the first. A reshaped table has line 0."""
 
     column: str
     count: int

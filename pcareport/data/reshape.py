@@ -31,23 +31,29 @@ LEAST_FILLED = 0.5
 
 
 class Reshaped(TableView):
-    """The new table, in memory, with the name of the old one and the record of how that was read."""
+    """The new table, in memory. Its cells are as they were written, so each variable has its own form."""
 
-    def __init__(
-        self, frame: Frame, source: Table, options: ReadOptions, saved: Conventions, read: Conventions
-    ) -> None:
-        super().__init__(FrameTable(frame, structs.replace(options, last_row=None), saved))
+    def __init__(self, frame: Frame, source: Table, options: ReadOptions, saved: Conventions) -> None:
+        marks = frame.log.decimal_marks
+        decimal = options.decimal or ("," if marks == (",",) else "." if marks == (".",) else None)
+        super().__init__(FrameTable(frame, structs.replace(options, last_row=None, decimal=decimal), saved))
         self._inner.name = self.name = source.name
-        self.paths, self._read = source.paths, read
+        self.paths, self._log = source.paths, frame.log
+
+    def batches(self, numbers: Sequence[int] = (), texts: Sequence[int] = ()) -> Iterator[Batch]:
+        for batch in self._inner.batches(numbers, texts):
+            strays = tuple(replace(one, line=0) for one in batch.log.stray_cells)
+            yield replace(batch, log=replace(batch.log, stray_cells=strays))
 
     def conventions(self, log: ReadLog, columns: Sequence[int]) -> Conventions:
-        own = self._inner.conventions(log, columns)
-        return structs.replace(
-            own,
-            columns=self._read.columns | own.columns,
-            pivot=self._read.pivot,
-            transpose=self._read.transpose,
-        )
+        pivot = self._log.pivoted.column if self._log.pivoted else None
+        return structs.replace(self._inner.conventions(log, columns), pivot=pivot, transpose=self._log.transposed)
+
+
+def _as_plain(cells: pl.Series, log: ReadLog) -> pl.Series:
+    """As numbers if they all are, which spares judging each one's form."""
+    numbers = cells.cast(pl.Float64, strict=False)
+    return numbers if numbers.null_count() == cells.null_count() and "," not in log.decimal_marks else cells
 
 
 def transposed(table: Table, options: ReadOptions, saved: Conventions) -> Table:
@@ -60,15 +66,12 @@ def transposed(table: Table, options: ReadOptions, saved: Conventions) -> Table:
     if not samples:
         raise DataError(f"{table.name or 'The table'} has no column of numbers to turn into a row.")
     within(table.expected_rows or 0, 2 * MOST_COLUMNS, "rows to turn into columns", table.name or "The table")
-    batch = _whole(table, [], [label or 0, *samples])
+    batch = _whole(table, [label or 0, *samples])
     height = batch.texts.height
     within(height, MOST_COLUMNS, "rows to turn into columns", table.name or "The table")
     names = [tidy(name or "") for name in batch.texts.to_series()]
     names = [f"x{row + 1}" for row in range(height)] if label is None else names
-    cells = end_to_end(batch.texts.get_columns()[1:])
-    numbers = cells.cast(pl.Float64, strict=False)
-    if numbers.null_count() == cells.null_count() and batch.log.decimal_marks in ((), (".",)):
-        cells = numbers
+    cells = _as_plain(end_to_end(batch.texts.get_columns()[1:]), batch.log)
     cells = cells.gather(np.arange(len(cells)).reshape(-1, height).T.ravel())
     columns = [cells.slice(row * len(samples), len(samples)) for row in range(height)]
     unread = tuple(table.names[position] for position in words[1:])
@@ -78,9 +81,7 @@ def transposed(table: Table, options: ReadOptions, saved: Conventions) -> Table:
         row_names=[0],
         log=replace(batch.log, transposed=True, unread_columns=unread),
     )
-    if len(batch.log.decimal_marks) == 1:
-        options = structs.replace(options, decimal=batch.log.decimal_marks[0])
-    return Reshaped(frame, table, options, saved, Conventions(transpose=True))
+    return Reshaped(frame, table, options, saved)
 
 
 def _names_rows(table: Table) -> bool:
@@ -97,11 +98,12 @@ def pivoted(table: Table, name: str, options: ReadOptions, saved: Conventions) -
     keys = [p for p in others if unfit.get(p) not in (None, "row_number", "empty", "mostly_empty")]
     if not measures:
         raise DataError(f'{table.name or "The table"} has no measurement to spread over "{name}".')
-    batch = _whole(table, measures, [across, *others])
+    batch = _whole(table, [across, *others])
     levels = tidy_keys(batch.texts.to_series())
-    texts = dict(zip(others, map(tidy_keys, batch.texts.get_columns()[1:]), strict=True))
+    texts = dict(zip(others, batch.texts.get_columns()[1:], strict=True))
+    texts |= {position: tidy_keys(texts[position]) for position in keys}
     # Whole numbers that recur for each level, such as a visit or an age, may be a key after all.
-    spare = [p for p, column in zip(measures[:-1], batch.numbers, strict=False) if (column % 1 == 0).all()]
+    spare = [position for position in measures[:-1] if texts[position].str.contains("^[0-9]+$").all()]
     chosen = _identifying(levels, {position: texts[position] for position in keys})
     chosen = chosen or _identifying(levels, {position: texts[position] for position in keys + spare})
     if chosen is None:
@@ -118,15 +120,14 @@ def pivoted(table: Table, name: str, options: ReadOptions, saved: Conventions) -
         "cells when pivoted",
         table.name or "The table",
     )
+    places = columns * height + rows
     first = np.unique(rows, return_index=True)[1]
     kept = [p for p in others if p in chosen or (p in keys and _follows(texts[p], rows, height))]
-    values = {p: column for p, column in zip(measures, batch.numbers, strict=True) if p not in chosen}
+    values = {p: _as_plain(texts[p], batch.log) for p in measures if p not in chosen}
     cells, titles = [texts[position].gather(first) for position in kept], [table.names[p] for p in kept]
-    read = table.conventions(batch.log, list(values))
     for position, column in values.items():
-        wide = np.full((len(names), height), np.nan)
-        wide[columns, rows] = column.cast(pl.Float64).to_numpy()
-        cells += [pl.Series(row, nan_to_null=True) for row in wide]
+        wide = column.clear(height * len(names)).scatter(np.sort(places), column.gather(np.argsort(places)))
+        cells += [wide.slice(start, height) for start in range(0, len(wide), height)]
         titles += [(level or "") + f" {table.names[position]}" * (len(values) > 1) for level in names]
     lost = tuple(table.names[p] for p in keys if p not in kept)
     log = replace(
@@ -135,10 +136,7 @@ def pivoted(table: Table, name: str, options: ReadOptions, saved: Conventions) -
         unread_columns=lost,
     )
     frame = Frame(side_by_side(cells), titles, row_names=range(len(kept)), log=log)
-    result = Reshaped(frame, table, options, saved, structs.replace(read, pivot=table.names[across]))
-    if table.percent.issuperset(values):
-        result.percent = frozenset(range(len(kept), len(cells)))
-    return result
+    return Reshaped(frame, table, options, saved)
 
 
 def long_form(table: Table) -> str | None:
@@ -151,7 +149,7 @@ def long_form(table: Table) -> str | None:
         return None
     # Only a sample that passes is worth a pass over the whole.
     found = _crossed(table, keys, table.head(texts=keys).texts, whole=False)
-    return found and _crossed(table, keys, _whole(table, [], keys).texts, whole=True)
+    return found and _crossed(table, keys, _whole(table, keys).texts, whole=True)
 
 
 def _crossed(table: Table, keys: Sequence[int], cells: pl.DataFrame, whole: bool) -> str | None:
@@ -241,14 +239,14 @@ def _matrix_name(square: np.ndarray) -> str | None:
     return "correlation" if np.allclose(diagonal, 1) else "covariance"
 
 
-def _whole(table: Table, numbers: Sequence[int], texts: Sequence[int]) -> Batch:
+def _whole(table: Table, texts: Sequence[int]) -> Batch:
     batches, cells = [], 0
-    for batch in table.batches(numbers, texts):
+    for batch in table.batches(texts=texts):
         batches.append(batch)
         cells += batch.texts.height * len(texts)
         within(cells, MOST_CELLS_AT_ONCE, "cells to pivot or transpose", table.name or "The table")
     return Batch(
-        joined([batch.numbers for batch in batches]),
+        pl.DataFrame(),
         joined([batch.texts for batch in batches]),
         sum((batch.log for batch in batches), EMPTY_LOG),
     )

@@ -208,7 +208,7 @@ def _totals(log: ReadLog) -> list[Note]:
 def _strays(log: ReadLog) -> list[Note]:
     return [
         note(
-            "reading.stray_cells",
+            "reading.stray_cells" if one.line else "reading.unplaced_stray_cells",
             column=one.column,
             count=one.count,
             example=one.example,

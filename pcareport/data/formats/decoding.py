@@ -71,7 +71,9 @@ class Text:
         with self.file.unchanged(), self.file.open() as stream:
             raw = _lines(stream, size) if self.file.size > size + FOOTER_BYTES else stream.read()
             while raw:
-                if self.encoding is None and (not raw.isascii() or (stream.tell() == len(raw) and b"\0" in raw)):
+                if self.encoding is None and (
+                    not raw.isascii() or (stream.tell() == len(raw) and b"\0" in raw)
+                ):
                     self.encoding = self._detect(raw)
                 if self.encoding not in (None, "utf-8", "utf-8-sig"):
                     decoder = decoder or codecs.getincrementaldecoder(self.encoding or "")()
@@ -79,7 +81,11 @@ class Text:
                 yield raw.removeprefix(codecs.BOM_UTF8)
                 # The last block is read as text for its footer's sake, so a long file's is kept short.
                 left = self.file.size - stream.tell()
-                raw = _lines(stream, min(BLOCK_BYTES, left - FOOTER_BYTES)) if left > 2 * FOOTER_BYTES else stream.read()
+                raw = (
+                    _lines(stream, min(BLOCK_BYTES, left - FOOTER_BYTES))
+                    if left > 2 * FOOTER_BYTES
+                    else stream.read()
+                )
 
     def _detect(self, raw: bytes) -> str:
         import chardet

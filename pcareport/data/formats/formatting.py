@@ -33,6 +33,8 @@ class Formatting:
     """The first row, the last row and the first column of each range."""
     hidden_rows: list[int] = field(default_factory=list)
     empty_formulas: int = 0
+    seconds: dict[tuple[int, int], float] = field(default_factory=dict)
+    """The times of an OpenDocument sheet, which the library leaves blank."""
 
 
 def read_formatting(file: File, sheet: str) -> Formatting:
@@ -163,6 +165,9 @@ def _of_ods(archive: zipfile.ZipFile, sheet: str) -> Formatting:
         for column, _, cell in placed(iter(cells), "number-columns-repeated"):
             if meaning := PERCENT if cell.get("value-type") == "percentage" else cell.get("currency"):
                 found.cells[meaning].append((row, column))
+            if time := re.fullmatch(r"(-?)PT(\d+)H(\d+)M([\d.]+)S", cell.get("time-value", "")):
+                seconds = int(time[2]) * 3600 + int(time[3]) * 60 + float(time[4])
+                found.seconds[row, column] = -seconds if time[1] else seconds
             if "number-rows-spanned" in cell:
                 found.merged.append((row, row + int(cell["number-rows-spanned"]) - 1, column))
     return found

@@ -157,6 +157,9 @@ def _show_signs(grid: _Grid, formatting: Formatting, options: ReadOptions) -> No
 
 def _show_durations(grid: _Grid, formatting: Formatting, book: fastexcel.ExcelReader, name: str) -> None:
     """The library gives a time without a date as one in the first days of the workbook's calendar."""
+    if times := formatting.seconds:
+        lengths = pl.Series([times[cell] for cell in sorted(times, key=lambda cell: cell[::-1])])
+        grid.text.scatter(grid.places(list(times)), written(lengths, pl.Series([False] * len(times))))
     elapsed = np.zeros(len(grid.text), bool)
     elapsed[grid.places(formatting.cells[ELAPSED])] = True
     dated = grid.text.str.contains("^[0-9]{4}-[0-9]{2}-[0-9]{2}").fill_null(False).to_numpy()

@@ -104,7 +104,7 @@ def _outliers(ends: Ends) -> Iterator[_Outlier]:
         gap = min((abs(values[place] - edge) for place in places), default=0) / span
         for place in places:
             if looks_like_code(values[place]) or len(others) > 4:
-                yield _Outlier(values[place], counts[place], gap, values[place] < 0 <= edge, on_scale)
+                yield _Outlier(float(values[place]), counts[place], gap, values[place] < 0 <= edge, on_scale)
 
 
 def _run(values: Vector, counts: Vector) -> int:
@@ -112,8 +112,8 @@ def _run(values: Vector, counts: Vector) -> int:
     best, widest = 0, 0.0
     for length in range(1, min(END_VALUES - 2, len(values) - 1)):
         value = values[length - 1]
-        usual = looks_like_code(value) or (length == 1 and value and value.is_integer() and counts[0] > 2)
-        if not usual:
+        far = length == 1 and abs(values[1] - value) > abs(values[-1] - values[1]) and counts[0] > 2
+        if not (looks_like_code(value) or (far and value and value.is_integer())):
             break
         gap = abs(values[length] - value) / max(abs(values[length]), 1)
         if gap > widest:

@@ -114,15 +114,12 @@ class Notation:
             return {"duration": cells.fill(unread, durations.to_seconds(text))}
         if text.is_empty() or ("words" in self._options.as_written and not known.scale):
             return {}
-        # Without a scale, only "7 = Very good" tells its number. "5 kg" beside "7 lb" does not.
         anchored = text.str.extract_groups(scales.ANCHORED).struct.unnest()
         values = anchored.select(pl.coalesce(pl.all()).cast(pl.Float64)).to_series()
         if known.scale:
             scale = scales.Scale(known.scale, known.ranks)
             by_word = {word: scales.value_of(scales.key(word), scale) for word in text.unique()}
             values = text.replace_strict(by_word, return_dtype=pl.Float64).fill_null(values)
-        else:
-            values = values.set(text.str.contains("^[0-9]+ [^ ]{1,3}$"), None)
         return {"worded": cells.fill(unread, values)}
 
     def _percent(self, position: int, cells: Cells) -> Mask:
@@ -187,9 +184,11 @@ class Notation:
 
 def shifted(values: Any, places: int) -> Vector:
     """With the decimal point moved, exactly: 0.148 * 100 is not the float that "14.8" is."""
-    text = pl.Series(values, dtype=pl.Float64).cast(pl.String)
-    moved = (text + f"e{places}").cast(pl.Float64, strict=False)
-    return moved.fill_null(pl.Series(values, dtype=pl.Float64) * 10.0**places).to_numpy()
+    numbers = pl.Series(values, dtype=pl.Float64)
+    parts = numbers.cast(pl.String).str.split_exact("e", 1).struct.unnest()
+    exponent = pl.nth(1).cast(pl.Int64).fill_null(0) + places
+    moved = parts.select(pl.format("{}e{}", pl.nth(0), exponent).cast(pl.Float64, strict=False))
+    return moved.to_series().fill_null(numbers).to_numpy()
 
 
 def _limits(cells: Cells) -> Mask:

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import openpyxl
 import pytest
+import xlsxwriter
 
 import pcareport
 from pcareport.data.formats import formatting
@@ -118,3 +119,87 @@ def test_unpacked_size_is_limited(book, monkeypatch):
     monkeypatch.setattr(formatting, "MOST_UNPACKED_BYTES", 1000)
     with pytest.raises(DataError, match="when unpacked"):
         read(book(Data=TABLE))
+
+
+@pytest.fixture
+def formatted(saved):
+    """Saves columns of (name, number format, values) from C2, after `more` has had the sheet."""
+
+    def save(*columns, more=lambda sheet: None):
+        content = io.BytesIO()
+        with xlsxwriter.Workbook(content) as made:
+            made.add_worksheet("Cover")
+            sheet = made.add_worksheet()
+            for index, (name, code, values) in enumerate(columns, 2):
+                sheet.write_column(1, index, [name, *values], made.add_format({"num_format": code}))
+            more(sheet)
+        return saved(content.getvalue(), "book.xlsx")
+
+    return save
+
+
+def test_percent_is_the_number_that_is_shown(formatted):
+    path = formatted(("a", "0.0%", [0.148, 1e-9]), ("b", '0.0"%"', [14.8, 2]), ("c", "0.000", [0.148, 2]))
+    assert read(path).rows() == [(14.8, 14.8, 0.148), (1e-7, 2, 2)]
+    assert open_table(path, ReadOptions()).percent == {0, 1}
+
+
+def test_durations_are_seconds_and_times_of_day_are_not(formatted):
+    path = formatted(
+        ("a", "[h]:mm", [0.375, 70.5]),
+        ("b", "h:mm:ss", [324 / 86_400, 0.125]),
+        ("c", "h:mm", [0.375, 0.75]),
+        ("d", "yyyy-mm-dd", [10, 46_027]),
+    )
+    assert read(path).rows() == [
+        (32_400, 324, "9:00:00", date(1900, 1, 10)),
+        (6_091_200, 10_800, "18:00:00", date(2026, 1, 5)),
+    ]
+
+
+def test_two_currency_formats_in_a_column_are_refused(formatted, saved):
+    path = formatted(("a", "$#,##0", [5, 6]), ("b", "[$¥-411]#,##0", [500, 600]))
+    assert read(path).rows() == [(5, 500), (6, 600)]
+    made = openpyxl.load_workbook(path)
+    made.worksheets[1]["C4"].number_format = "[$€-407]0"
+    made.save(path)
+    with pytest.raises(DataError, match="currencies"):
+        read(path)
+
+
+def test_merged_cells_are_filled_and_hidden_rows_told(formatted, page_one):
+    def more(sheet):
+        sheet.merge_range("B3:B5", "North")
+        sheet.write_column("B6", ["South", None])
+        sheet.write("B2", "region")
+        sheet.set_row(3, options={"hidden": True})
+
+    path = formatted(("a", "0", [1, 5, 2, 8, 3]), ("b", "0", [4, 1, 9, 2, 2]), more=more)
+    assert read(path)["region"].to_list() == ["North", "North", "North", "South", None]
+    assert page_one(path) == (
+        "2 blank cells were given the value of the merged cell that covers them. "
+        "One row that is hidden in the workbook was read too."
+    )
+    assert read(path, as_written="merged")["region"].null_count() == 3
+
+
+def test_formula_without_a_result_is_told(book, page_one):
+    assert page_one(book(Data=[*TABLE, ["w", "=B2*2", 4]])).startswith("One formula has no stored result")
+    assert page_one(book(Data=TABLE)) == ""
+
+
+@pytest.mark.parametrize("name", ["formats.xls", "formats.ods"])
+def test_formats_of_other_workbooks(page_one, name):
+    """LibreOffice saved both, from B2, with a merged cell and a hidden row."""
+    path = Path(__file__).parent / "workbooks" / name
+    assert read(path).rows() == [("North", 14.8, 324), ("North", 20, 5400), ("South", 9.5, 129_600)]
+    assert "hidden" in page_one(path)
+
+
+def test_stray_cell_far_below_is_named(book):
+    path = book(Data=TABLE)
+    made = openpyxl.load_workbook(path)
+    made.active["AU1048576"] = "x"
+    made.save(path)
+    with pytest.raises(DataError, match="column AU and row 1,048,576"):
+        read(path)
