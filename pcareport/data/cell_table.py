@@ -71,7 +71,11 @@ class CellTable(Table):
             kinds[position] = "code" if coded else inferred[position]
         self._written = [position for position in textual if kinds[position] == "number"]
         self._unsettled = set(self._written)
-        words = [p for p in textual if kinds[p] == "text" and p not in row_names and p not in self.categories]
+        counts = self._types.counts
+        # A few words among whole numbers may be the ends of a scale.
+        ends = (counts["digits"] == counts["number"]) & (counts["number"] < counts["filled"])
+        words = [p for p in textual if kinds[p] == "text" or (kinds[p] == "number" and ends[p])]
+        words = sorted(set(words).difference(row_names, self.categories))
         ordered = {p: levels for p, levels in (ordered or {}).items() if p not in row_names}
         for position in self._find_measures(words, ordered) + self._find_durations(types):
             kinds[position] = "number"

@@ -47,7 +47,9 @@ class Reshaped(TableView):
 
     def conventions(self, log: ReadLog, columns: Sequence[int]) -> Conventions:
         pivot = self._log.pivoted.column if self._log.pivoted else None
-        return structs.replace(self._inner.conventions(log, columns), pivot=pivot, transpose=self._log.transposed)
+        return structs.replace(
+            self._inner.conventions(log, columns), pivot=pivot, transpose=self._log.transposed
+        )
 
 
 def _as_plain(cells: pl.Series, log: ReadLog) -> pl.Series:

@@ -4,6 +4,7 @@ import json
 from pathlib import Path
 
 import numpy as np
+import polars as pl
 import pytest
 
 import pcareport
@@ -35,5 +36,8 @@ def test_saved_model_scores_its_own_file_as_the_analysis_did(name, tmp_path):
     analysis = pcareport.analyze(FOLDER / name, missing="drop", transpose="options" in CASES[name])
     analysis.model.save(tmp_path / "model.json")
     again = pcareport.Model.load(tmp_path / "model.json").transform(FOLDER / name)
-    used = analysis.scores["PC1"].is_not_null()
-    np.testing.assert_allclose(again["PC1"].filter(used), analysis.scores["PC1"].filter(used), atol=1e-9)
+    if again.height > analysis.scores.height:
+        again = again.filter(
+            pcareport.read(FOLDER / name).select(pl.all_horizontal(pl.all().is_not_null()))[:, 0]
+        )
+    np.testing.assert_allclose(again["PC1"], analysis.scores["PC1"], atol=1e-9)
