@@ -131,9 +131,13 @@ def _with_time(table: Table, roles: AnalysisRoles, options: Options) -> Analysis
                 if excluded.get(subject) == "text":
                     excluded[subject] = "label"
                 return replace(roles, label=subject, timeline=timeline, repeated=True, excluded=excluded)
-    if options.label and label is not None:
-        names = _head(table, label).drop_nulls()
-        return replace(roles, repeated=1 < names.n_unique() <= 0.7 * len(names))
+    # With no time, only the user's word or an identifier in front makes a column the subject.
+    if options.label is None and label is None and roles.excluded.get(0) == "identifier":
+        label = 0 if column_names.names_a_code(table.names[0]) else None
+    elif not options.label:
+        return roles
+    if label is not None and 1 < (names := _head(table, label).drop_nulls()).n_unique() <= 0.7 * len(names):
+        return replace(roles, label=label, repeated=True)
     return roles
 
 

@@ -169,7 +169,7 @@ def _tentative(analysis: Analysis, components: list[Meaning]) -> list[Note]:
     keys = tuple(one.key for one in components if one.tentative)
     if not keys or trust.has_no_structure(analysis):
         return []
-    return [note("chance.tentative", count=len(keys), keys=keys)]
+    return [note("chance.tentative", count=len(keys), keys=trust.as_span(keys))]
 
 
 def _today() -> dt.date:

@@ -125,7 +125,7 @@ def _rows_lost(analysis: Analysis) -> list[Caution]:
     gaps *= (counts >= 3) & (gaps >= DROPPED_GAP) & (gaps**2 * counts > 9 * (1 + counts / analysis.rows_used))
     gaps = gaps[: len(gaps) - analysis.indicators]
     differing = [int(i) for i in np.argsort(-gaps, kind="stable")[:2] if gaps[i]]
-    share = accumulated.dropped / (accumulated.rows - accumulated.firsts)
+    share = accumulated.dropped / accumulated.rows_with_values
     if not differing and share <= MOST_DROPPED:
         return []
     differences = tuple(

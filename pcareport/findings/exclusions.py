@@ -113,14 +113,13 @@ def full_account(analysis: Analysis) -> list[Note]:
 
 def _blanks(analysis: Analysis) -> list[Note]:
     accumulated, done, notes = analysis.fit.accumulated, analysis.model.preparation, []
-    names = tuple(done.blanks_by_source(accumulated.blanks))
+    names = tuple(done.blanks_by_source(accumulated.blanks - accumulated.empty_rows))
     if filled := accumulated.filled_cells:
         share = filled / (analysis.rows_used * len(set(done.sources)))
         notes.append(note("account.imputed", count=filled, share=share, names=names))
     if dropped := accumulated.dropped:
         counts = {"count": dropped, "read": accumulated.rows, "names": names}
-        if done.imputer:
-            notes.append(note("account.sparse_rows" if done.least_known else "account.blank_rows", **counts))
-        else:
-            notes.append(note("account.dropped", **counts))
+        notes.append(note("account.sparse_rows" if done.imputer else "account.dropped", **counts))
+    if accumulated.empty_rows:
+        notes.append(note("account.blank_rows", count=accumulated.empty_rows))
     return notes

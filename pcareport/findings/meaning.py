@@ -9,7 +9,7 @@ import numpy as np
 from pcareport.analysis import Analysis
 from pcareport.model.frames import component_keys
 from pcareport.model.model import Model
-from pcareport.notes import Note, note
+from pcareport.notes import Note, Several, note
 from pcareport.stats.arrays import Indices, Matrix, Vector, rounded
 
 DRIVING_LOADING = 0.4
@@ -22,6 +22,7 @@ SOLE_CONTRIBUTION = 0.85
 OVERALL_SHARE = 0.75
 # Among more variables that all move together, which few lead is an accident.
 MOST_LED = 15
+LONG_NAME = 36
 SIGNIFICANT = 0.05
 
 Shape = Literal["single", "loose", "inverse", "level", "overall", "contrast"]
@@ -82,13 +83,7 @@ def summarize(
         column = loadings[:, index]
         leading = drivers(column)
         kind, high, low = sides(variables, column, leading)
-        gist = (
-            _gist_with_levels(high, low, levels)
-            if any(name in levels for name in high + low)
-            else note(GISTS[kind], high=high, low=low)
-        )
-        if kind == "overall" and len(high) > MOST_LED:
-            gist = note("gist.together", count=len(high), variables=len(variables))
+        gist = _gist(kind, high, low, len(variables), levels)
         if leaders and leaders[index]:
             leading = np.array([variables.index(name) for name in leaders[index]])
         elif min(column.max(), -column.min()) < NAMING_SIDE * np.abs(column).max():
@@ -101,8 +96,15 @@ def summarize(
     return meanings
 
 
-def _gist_with_levels(high: Sequence[str], low: Sequence[str], levels: Collection[str]) -> Note:
-    """A level is had or not; it is not high or low."""
+def _gist(
+    shape: Shape, high: tuple[str, ...], low: tuple[str, ...], width: int, levels: Collection[str]
+) -> Note:
+    if shape == "overall" and len(high) > MOST_LED:
+        return note("gist.together", count=len(high), variables=width)
+    if not any(name in levels for name in high + low):
+        most = 1 if any(len(name) > LONG_NAME for name in high[:3] + low[:3]) else 3
+        return note(GISTS[shape], high=Several(high, most), low=Several(low, most))
+    # A level is had or not; it is not high or low.
     top, bottom = (
         tuple(note("gist.is" if name in levels else "gist.high", name=name) for name in names)
         for names in (high, low)

@@ -1,5 +1,7 @@
 """How far the components can be relied on."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from pcareport.analysis import Analysis
@@ -76,7 +78,7 @@ def chance(analysis: Analysis) -> Note:
     k = analysis.model.k
     small = tuple(component_keys(k)[standing_out(analysis) :])
     if small:
-        return note("chance.some", count=len(small), keys=small)
+        return note("chance.some", count=len(small), keys=as_span(small))
     return note(
         "chance.more" if analysis.above_chance > k else "chance.all", count=k, real=analysis.above_chance
     )
@@ -91,7 +93,10 @@ def close_runs(analysis: Analysis, among: int) -> list[Note]:
     pca = analysis.model.pca
     close = too_close(pca.values[: among + 1], analysis.effective_rows)
     edges = np.flatnonzero(np.diff(close, prepend=False, append=False))
-    return [note("close.run", keys=_span(int(first), int(last) + 1)) for first, last in edges.reshape(-1, 2)]
+    return [
+        note("close.run", keys=as_span(component_keys(last + 1)[first:]))
+        for first, last in edges.reshape(-1, 2)
+    ]
 
 
 def closeness(analysis: Analysis) -> list[Note]:
@@ -161,6 +166,7 @@ def power(analysis: Analysis) -> list[Note]:
     return notes
 
 
-def _span(start: int, stop: int) -> tuple[str, ...] | Note:
-    keys = component_keys(stop)[start:]
-    return tuple(keys) if len(keys) < 3 else note("format.span", first=keys[0], last=keys[-1])
+def as_span(keys: Sequence[str]) -> tuple[str, ...] | Note:
+    """PC3 to PC7, where they run unbroken."""
+    unbroken = 3 <= len(keys) == int(keys[-1][2:]) - int(keys[0][2:]) + 1
+    return note("format.span", first=keys[0], last=keys[-1]) if unbroken else tuple(keys)

@@ -53,6 +53,8 @@ class Accumulation:
     first_incomplete: tuple[int, ...] = ()
     firsts: int = 0
     """Rows with no earlier one to take a change from. They count in nothing else but `rows`."""
+    empty_rows: int = 0
+    """Rows with no value at all, which no treatment of blanks could keep."""
     filled_cells: int = 0
     too_many_groups: bool = False
     log: ReadLog = EMPTY_LOG
@@ -62,9 +64,13 @@ class Accumulation:
         return reduce(merge, self.by_group.values())
 
     @property
+    def rows_with_values(self) -> int:
+        return self.rows - self.firsts - self.empty_rows
+
+    @property
     def dropped(self) -> int:
-        """Rows left out for their blanks."""
-        return self.rows - self.firsts - sum(summary.count for summary in self.by_group.values())
+        """Rows that have values, and were left out for their blanks."""
+        return self.rows_with_values - sum(summary.count for summary in self.by_group.values())
 
     def __add__(self, later: "Accumulation") -> "Accumulation":
         by_group = dict(self.by_group)
@@ -77,6 +83,7 @@ class Accumulation:
             by_group,
             first[:FIRST_ROWS_NAMED],
             self.firsts + later.firsts,
+            self.empty_rows + later.empty_rows,
             self.filled_cells + later.filled_cells,
             log=self.log + later.log,
         )
@@ -129,7 +136,7 @@ def _accumulate_batch(batch: Prepared, plan: Plan, grouped: bool) -> Accumulatio
     preparation, numbers = plan.preparation, batch.columns
     members = _members(batch.texts.to_series()) if grouped else {None: None}
     too_many = len(members) > MOST_GROUPS + 1
-    by_group, positions, filled = {}, [], 0
+    by_group, positions, empty, filled = {}, [], 0, 0
     blanks = np.zeros(numbers.width, np.intp)
     for key, rows in ({None: None} if too_many else members).items():
         by_group[key], lacking = _summarize(numbers if rows is None else numbers[rows])
@@ -137,7 +144,9 @@ def _accumulate_batch(batch: Prepared, plan: Plan, grouped: bool) -> Accumulatio
         positions += lacking[:FIRST_ROWS_NAMED].tolist()
         for start in range(0, len(lacking), step := 1 + FILLED_CELLS // numbers.width):
             values = matrix(numbers[lacking[start : start + step]])
-            blanks += (~np.isfinite(values)).sum(axis=0)
+            blank = ~np.isfinite(values)
+            blanks += blank.sum(axis=0)
+            empty += int(blank.all(axis=1).sum())
             if preparation.imputer:
                 values = values[preparation.usable(values)]
                 filled += int((~preparation.known(values)).sum())
@@ -150,6 +159,7 @@ def _accumulate_batch(batch: Prepared, plan: Plan, grouped: bool) -> Accumulatio
         by_group,
         tuple(sorted(positions)),
         len(batch.firsts),
+        empty,
         filled,
         too_many,
         batch.log,

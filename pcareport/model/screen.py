@@ -102,7 +102,7 @@ def _grouped(roles: AnalysisRoles, group: int | None) -> AnalysisRoles:
 
 
 def _should_fill(accumulated: Accumulation, options: Options) -> bool:
-    bearable = MOST_DROPPED * (accumulated.rows - accumulated.firsts) if options.missing == "auto" else 0
+    bearable = MOST_DROPPED * accumulated.rows_with_values if options.missing == "auto" else 0
     return options.missing in LEAST_KNOWN and accumulated.dropped > bearable
 
 

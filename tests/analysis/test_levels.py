@@ -121,3 +121,10 @@ def test_repeated_rows_are_not_independent_evidence(panel):
     assert sum(analysis.above_chance > 0 for analysis in analyses) <= 3
     low, high = analyses[0].intervals.eigenvalues
     assert high[0] / low[0] > 1.4
+
+
+def test_an_identifier_in_front_that_repeats_is_a_subject_without_any_date(panel):
+    analysis = pcareport.analyze(
+        panel().select("a", "b", "c", ID=pl.int_range(300) // 10 + 11).select("ID", "a", "b", "c")
+    )
+    assert (analysis.scan.first.labels, analysis.effective_rows) == (["11 #1"], 30)

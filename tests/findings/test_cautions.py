@@ -73,3 +73,9 @@ def test_a_yes_or_no_column_is_given_as_a_rate(said, themed):
 @pytest.mark.parametrize("options", [{"rule": "either"}, {"rule": "parallel"}, {"components": 4}])
 def test_another_rules_report_recommends_no_other_count(said, root, options):
     assert "recommend" not in " ".join(said(root / "examples/wine.csv", **options)).lower()
+
+
+def test_rows_with_no_values_are_not_rows_lost(cautions, said, themed):
+    table = pl.concat([themed(), themed().clear(20)])
+    assert cautions(table) == {}
+    assert "20 rows with no value in any variable were left out" in said(table)[0]
