@@ -134,12 +134,11 @@ def options(folder):
 
 def periods(folder):
     heading(*TITLES)
-    sizes = (50, 500, 5000)
-    for title, contenders in {
-        "`compare`, 13 weeks, to PDF": comparing,
-        "Weekly run, three years of history": weekly,
-        "`replay` of the last 52 weeks of those": replaying,
-    }.items():
+    for title, contenders, sizes in (
+        ("`compare`, 13 weeks, to PDF", comparing, (50, 500, 5000)),
+        ("Weekly run, three years of history", weekly, (50, 500, 5000)),
+        ("`replay` of the last 52 weeks of those", replaying, (50, 500)),
+    ):
         measure(title, counted(sizes, "labels"), [contenders(folder, labels) for labels in sizes])
 
 

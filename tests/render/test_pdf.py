@@ -91,6 +91,14 @@ def test_the_usual_report_is_small_repeatable_and_navigable(report, root, printe
     assert re.search(r"\d Derivation", pages[-2])  # the running head
 
 
+@pytest.mark.parametrize("lang", ["en", "ja"])
+def test_a_weekly_report_keeps_its_summary_to_page_one(report, root, printed, text_of, lang):
+    (week,) = pcareport.replay(root / "examples/weekly/kpis.csv", "2026-04-20", label="store", group="region")
+    document = printed(report(week, lang=lang))
+    assert "Store 07" in text_of(document[0])
+    assert lines_of(document[1])[0] == ("目次" if lang == "ja" else "Contents")
+
+
 def test_weasyprint_adds_bookmarks_and_tags(themed, printed, text_of):
     document = printed(
         Report(pcareport.analyze(themed()), pdf_engine="weasyprint", sections=["data", "checks"])
