@@ -15,7 +15,6 @@ from pcareport.data.conventions import NO_CONVENTIONS, Conventions
 from pcareport.data.limits import reading
 from pcareport.data.read_log import LONGEST_EXAMPLE, ReadLog, Reinterpreted, StrayCells
 from pcareport.data.table import Batch, Table
-from pcareport.data.to_numpy import matrix
 from pcareport.data.values import scales
 from pcareport.data.values.dates import to_days
 from pcareport.data.values.decimal_mark import MarkHints, decimal_marks
@@ -49,8 +48,9 @@ class CellTable(Table):
     ) -> None:
         """`row_names` are no measurements whatever they hold. `ordered` has the levels of ordinal columns."""
         self._options, self._evidence, self._head = options, evidence, evidence.sample()
+        self._widest_head: dict[tuple[int, ...], Batch] = {}
         self._keys = evidence.cells.columns
-        types = list(map(type, evidence.cells.dtypes))
+        types = evidence.types
         self._all_numeric = NUMERIC.issuperset(types)
         textual = [] if self._all_numeric else [p for p, dtype in enumerate(types) if dtype in _TEXTUAL]
         known = {p: saved.column(name) for p, name in enumerate(self.names)} if saved.columns else {}
@@ -64,7 +64,9 @@ class CellTable(Table):
         self._types = TypeCounts(len(types), options.missing_values)
         self._count_forms(evidence, textual)
 
-        kinds: list[ColumnKind] = [_KINDS.get(dtype, "text") for dtype in types]
+        kinds: list[ColumnKind] = ["number"] * len(types)
+        if not self._all_numeric:
+            kinds = [_KINDS.get(dtype, "text") for dtype in types]
         inferred = self._types.kinds(options.as_written) if textual else []
         for position in textual:
             coded = inferred[position] == "number" and types[position] is not pl.String
@@ -101,8 +103,14 @@ class CellTable(Table):
         return self.name or "The table"
 
     def head(self, numbers: Sequence[int] = (), texts: Sequence[int] = ()) -> Batch:
+        # Several rules ask for all the numbers, which is slow for a very wide table.
+        if not texts and (batch := self._widest_head.get(tuple(numbers))):
+            return batch
         with reading(self.source):
-            return self._batch(self._head, numbers, texts)
+            batch = self._batch(self._head, numbers, texts)
+        if not texts and all(len(numbers) > len(kept) for kept in self._widest_head):
+            self._widest_head = {tuple(numbers): batch}
+        return batch
 
     def batches(self, numbers: Sequence[int] = (), texts: Sequence[int] = ()) -> Iterator[Batch]:
         with reading(self.source):
@@ -143,15 +151,12 @@ class CellTable(Table):
 
     def _spans(self, numeric: Sequence[int]) -> dict[int, tuple[float, float]]:
         """Of the percentages, and of the columns that may be fractions."""
+        values = self.head(numeric).values
         # The first rows rule out most columns, which keeps a very wide table cheap.
-        first = matrix(
-            self._batch(self._head.head(16) if self._written else self._head, numeric, ()).numbers
-        )[:16]
-        small = np.asarray(~(np.abs(first) > 1.5).any(axis=0))
-        shares = [p for p, maybe in zip(numeric, small.tolist(), strict=True) if maybe or p in self.percent]
+        maybe = ~(np.abs(values[:32]) > 1.5).any(axis=0) | np.isin(numeric, list(self.percent))
+        shares, sizes = np.compress(maybe, numeric).tolist(), np.abs(values[:, maybe])
         if not shares:
             return {}
-        sizes = np.abs(matrix(self.head(shares).numbers))
         sizes[(sizes == 0) | np.isinf(sizes)] = np.nan
         spans = zip(shares, np.fmin.reduce(sizes).tolist(), np.fmax.reduce(sizes).tolist(), strict=True)
         return {p: (low, high) for p, low, high in spans if low < (np.inf if p in self.percent else 1)}

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import polars as pl
@@ -13,6 +14,8 @@ from pcareport.data.values.numbers import PADDING
 Types = Mapping[int, type[pl.DataType]]
 MIDNIGHT = r"^([0-9]{4}-[0-9]{2}-[0-9]{2}) 00:00:00$"
 HEAD_ROWS = 4096
+# Of a long frame of 500 columns, the full sample would take a tenth of the time of its fit.
+WIDE, WIDE_HEAD_ROWS = 128, 1024
 # A sample is the first quarter of its rows, and then this many runs of rows at even distances.
 SAMPLE_RUNS = 48
 
@@ -25,6 +28,10 @@ class Chunk:
     lines: NDArray[np.int64] | range
     log: ReadLog = EMPTY_LOG
 
+    @cached_property
+    def types(self) -> list[type]:
+        return list(map(type, self.cells.dtypes))
+
     def head(self, count: int) -> "Chunk":
         return (
             Chunk(self.cells.head(count), self.lines[:count], self.log) if count < len(self.lines) else self
@@ -33,7 +40,7 @@ class Chunk:
     def sample(self) -> "Chunk":
         if len(self.lines) <= HEAD_ROWS:
             return self
-        rows, lines = sample_rows(len(self.lines)), self.lines
+        rows, lines = sample_rows(len(self.lines), self.cells.width), self.lines
         return Chunk(
             self.cells[rows], rows + lines.start if isinstance(lines, range) else lines[rows], self.log
         )
@@ -66,10 +73,11 @@ def side_by_side(columns: Sequence[pl.Series]) -> pl.DataFrame:
     return pl.DataFrame([column.alias(str(index)) for index, column in enumerate(columns)])
 
 
-def sample_rows(height: int) -> NDArray[np.int64]:
+def sample_rows(height: int, width: int = 1) -> NDArray[np.int64]:
     """Which of more than HEAD_ROWS rows speak for them all."""
-    first = HEAD_ROWS // 4
-    run = (HEAD_ROWS - first) // SAMPLE_RUNS
+    count = HEAD_ROWS if width <= WIDE else WIDE_HEAD_ROWS
+    first = count // 4
+    run = (count - first) // SAMPLE_RUNS
     starts = first + np.arange(1, SAMPLE_RUNS + 1) * (height - first) // SAMPLE_RUNS - run
     return np.append(np.arange(first), starts[:, None] + np.arange(run))
 

@@ -22,11 +22,12 @@ _DIGITS = {"phone|tel|isbn|ean|upc|jan|gtin|barcode": 7, "zip|zipcode|postcode|p
 _QUALIFIED = re.compile(r" (of|per|by|via|from|with|without|to|since|until) |^(n|num|count|total) ")
 _CATEGORY = re.compile(
     r"(^| )(sex|gender|race|ethnic(ity)?|marital( status)?|marstat|religion|occupation|nationality)$"
+    r"|^reason( for .*)?$"
     r"|^(country|state|province|prefecture|city|department|dept|industry|sector|language|blood type)$"
     r"|(性別|人種|婚姻状況|職業|職種|業種|国籍|都道府県|居住地|部署|血液型)$"
 )
 _SURVEY_TOOL = re.compile(
-    r"(start|end|recorded) date|progress|duration in seconds|finished|status|response type|ip address"
+    r"(start|end|recorded) date|progress|duration( in seconds)?|finished|status|response type|ip address"
     r"|(response|respondent|collector) id|location (lat|long)itude|distribution channel|user language"
     r"|q recaptcha score|external (data )?reference|submitdate|lastpage|startlanguage|seed|interviewtime"
 )
@@ -44,9 +45,12 @@ _NUMBERED = re.compile(r"(^| )(no|nr|num|number|key|serial)$")
 _CALENDAR = (
     (re.compile(r"((fiscal|calendar) )?(year|yr)|fy|年|年度|西暦"), 1800, 2200),
     (re.compile(r"month|月"), 1, 12),
+    (re.compile(r"month of .*|mnth"), 0, 12),
+    (re.compile(r"day of (the )?week|weekday|dow|曜日"), 0, 7),
+    (re.compile(r"seasons?|季節"), 1, 4),
     (re.compile(r"quarter|qtr|四半期"), 1, 4),
     (re.compile(r"week|週"), 1, 53),
-    (re.compile(r"day|日"), 1, 31),
+    (re.compile(r"day( of (the )?month)?|日"), 1, 31),
 )
 _DATE = re.compile(
     r"(.* )?(date|datetime|timestamp|dob)|date( of)? .*|week|month|day|.*(日付|日時|年月日?)|週"

@@ -11,8 +11,8 @@ MOST_CELL_CHARACTERS = 100_000
 MOST_LINE_BYTES = 16 << 20
 MOST_UNPACKED_BYTES = 1 << 30
 MOST_CELLS_AT_ONCE = 50_000_000
-# A sheet takes about 60 bytes for each cell of its rectangle, filled or not.
-MOST_BLANK_CELLS = 12_000_000
+# A sheet takes about 85 bytes for each cell of its rectangle, filled or not.
+MOST_BLANK_CELLS = 8_000_000
 
 
 def within(amount: int, limit: int, what: str, source: str) -> None:

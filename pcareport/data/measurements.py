@@ -6,7 +6,6 @@ import numpy as np
 
 from pcareport.data import column_names
 from pcareport.data.table import Table
-from pcareport.data.to_numpy import matrix
 
 Reason = Literal[
     "label",
@@ -44,7 +43,7 @@ def unfit_columns(table: Table, free: list[int]) -> dict[int, Reason]:
         if unfit.get(p) in (None, "text") and not column_names.names_a_code(table.names[p])
     }
     numeric = [position for position in free if position not in unfit]
-    head = matrix(table.head(numeric).numbers)
+    head = table.head(numeric).values
     if not head.size:
         return unfit
     known = np.isfinite(head)

@@ -139,7 +139,7 @@ def _open_file(file: File, options: ReadOptions, saved: Conventions) -> CellTabl
             return SheetTable(read_workbook(file, options, saved), file, options, saved)
         if re.match(rb"(?i)<(?:\?xml|!doctype|html|table)|%PDF|\[\s*[\[{]", start):
             raise DataError(f"{file.name} is a document, not a table. Export it as CSV, JSON Lines or Excel.")
-        return SheetTable(read_delimited(file, options), file, options, saved)
+        return SheetTable(read_delimited(file, options, saved.version), file, options, saved)
 
 
 @keywords(ReadOptions)

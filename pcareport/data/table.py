@@ -3,13 +3,16 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 import polars as pl
 
 from pcareport.data.conventions import Conventions
 from pcareport.data.read_log import EMPTY_LOG, ReadLog
+from pcareport.data.to_numpy import matrix
 from pcareport.data.values.type_inference import ColumnKind
+from pcareport.stats.arrays import Matrix
 
 
 @dataclass(frozen=True)
@@ -22,6 +25,11 @@ class Batch:
     """Strings as typed (001 stays 001), without padding. A blank cell is null."""
     log: ReadLog = EMPTY_LOG
     """What was done to read these rows and columns."""
+
+    @cached_property
+    def values(self) -> Matrix:
+        """The numbers, with NaN for null. Not to be written to."""
+        return matrix(self.numbers)
 
 
 class Table(ABC):

@@ -11,8 +11,7 @@ from pcareport.data.chunks import HEAD_ROWS, side_by_side
 from pcareport.data.conventions import Conventions
 from pcareport.data.read_log import ReadLog, Reinterpreted
 from pcareport.data.table import Batch, Table, TableView
-from pcareport.data.to_numpy import matrix
-from pcareport.data.values.missing_codes import Ends, find_codes, looks_like_code
+from pcareport.data.values.missing_codes import END_VALUES, Ends, find_codes, looks_like_code
 
 # In memory, looking at every cell would add half to the time of a fit. Past this, the head alone speaks.
 MOST_CELLS_WATCHED = 5_000_000
@@ -62,12 +61,12 @@ class WithoutCodes(TableView):
         if not slots or not head.numbers.height:
             return
         self._judged.update(numbers)
-        values = matrix(head.numbers)
+        values = head.values
         low, high = np.fmin.reduce(values), np.fmax.reduce(values)
-        ends = {numbers[slot]: Ends.of(values[:, slot]) for slot in _doubtful(low, high, slots)}
+        ends = {numbers[slot]: Ends.of(values[:, slot]) for slot in _doubtful(values, low, high, slots)}
         if not self.streamed and (self.expected_rows or 0) <= HEAD_ROWS:
-            self._codes |= find_codes(ends)
-        elif find_codes(ends, partial=True):
+            self._codes |= find_codes(ends, len(slots))
+        elif find_codes(ends, len(slots), partial=True):
             self._search([numbers[slot] for slot in slots])
         elif self.streamed or (self.expected_rows or 0) * len(numbers) <= MOST_CELLS_WATCHED:
             self._watched |= {numbers[slot]: (low[slot], high[slot]) for slot in slots}
@@ -80,14 +79,14 @@ class WithoutCodes(TableView):
                 extremes = np.array([column.min(), column.max()], float).tolist()
                 if any(not low <= end <= high and looks_like_code(end) for end in extremes):
                     ends[position] = Ends.of(np.array([low, high])) + Ends.of(column.to_numpy())
-        return bool(find_codes(ends, partial=True))
+        return bool(find_codes(ends, len(numbers), partial=True))
 
     def _search(self, positions: Sequence[int]) -> None:
         ends = dict.fromkeys(positions, Ends.of(np.empty(0)))
         for batch in self._inner.batches(positions):
             for position, column in zip(positions, batch.numbers, strict=True):
                 ends[position] += Ends.of(column.to_numpy())
-        self._codes |= find_codes(ends)
+        self._codes |= find_codes(ends, len(positions))
         for position in positions:
             self._watched.pop(position, None)
 
@@ -107,9 +106,15 @@ class WithoutCodes(TableView):
         )
 
 
-def _doubtful(low: np.ndarray, high: np.ndarray, slots: list[int]) -> list[int]:
-    """The columns that end in a whole number or in nines, which spares most columns of decimals a sort."""
+def _doubtful(values: np.ndarray, low: np.ndarray, high: np.ndarray, slots: list[int]) -> list[int]:
+    """The columns that end in a whole number or in nines, and have a wide gap or a lone negative value."""
     with np.errstate(invalid="ignore", over="ignore"):
         ends = np.abs([low, high])
         whole = ((ends == np.rint(ends)) & (ends > 0)) | (ends > 9) & (np.log10(ends + 0.11) % 1 < 5e-3)
-    return [slot for slot in slots if whole[0, slot] or whole[1, slot]]
+        doubtful = np.intersect1d(np.flatnonzero(whole.any(axis=0)), slots, assume_unique=True)
+        ordered = np.sort(values[:, doubtful].T)
+        steps = np.diff(np.where(np.isfinite(ordered), ordered, np.nan))
+        gapped = np.fmax.reduce(steps, axis=1, initial=0) > 0.2 * np.nansum(steps, axis=1)
+        lone = ((steps > 0) & (ordered[:, :-1] < 0)).sum(axis=1)
+    found: list[int] = doubtful[gapped | ((lone > 0) & (lone < END_VALUES))].tolist()
+    return found

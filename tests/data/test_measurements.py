@@ -33,6 +33,8 @@ def reason(name, values):
         ("x", BARCODES, "identifier"),
         ("Phone", RNG.integers(2e9, 9e9, 40), "identifier"),
         ("Store", ROW % 8 + 1, "identifier"),
+        ("Day of the week", ROW % 5 + 2, "date"),
+        ("Reason for absence", ROW % 15, "category"),
         ("Sex", ROW % 2 + 1, "category"),
         ("Race", ROW % 5 + 1, "category"),
         ("性別", ROW % 2, "category"),

@@ -25,8 +25,9 @@ _SEPARATORS = rb'[,;\t"]'
 
 
 class Text:
-    def __init__(self, file: File, encoding: str | None) -> None:
-        self.file = file
+    def __init__(self, file: File, encoding: str | None, version: int = 2) -> None:
+        """`version` is that of the Conventions. A saved model knows its columns by the names read then."""
+        self.file, self._version = file, version
         self.encoding = encoding
         """None while every byte has been ASCII."""
         if encoding is not None:
@@ -90,8 +91,10 @@ class Text:
     def _detect(self, raw: bytes) -> str:
         import chardet
 
+        if self._version == 1:
+            raw = raw[max(int((np.frombuffer(raw, np.uint8) - 1 > 0x7E).argmax()) - 1000, 0) :]
         # Digits would drown the evidence, so it is shown the words of the lines that are not ASCII.
-        if b"\0" not in raw and not raw.startswith(
+        elif b"\0" not in raw and not raw.startswith(
             (codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
         ):
             start = raw.rfind(b"\n", 0, int((np.frombuffer(raw, np.uint8) > 0x7F).argmax())) + 1
@@ -99,7 +102,9 @@ class Text:
             cells = (cell for line in lines for cell in re.split(_SEPARATORS, line))
             words = (cell.strip(b"0123456789. ") for cell in cells)
             raw = b",".join(dict.fromkeys(word for word in words if re.search(rb"[^ -@]", word))) + b"\n"
-        allowed = _ENCODINGS + (_OTHER_SCRIPTS if re.search(rb"[\xa1-\xfe]{4}", raw) else ())
+        allowed = _ENCODINGS + (
+            _OTHER_SCRIPTS if self._version > 1 and re.search(rb"[\xa1-\xfe]{4}", raw) else ()
+        )
         found = chardet.detect(raw, include_encodings=allowed, compat_names=False)["encoding"]
         if found is None:
             raise DataError(

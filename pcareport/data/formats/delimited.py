@@ -36,8 +36,8 @@ COUNTED_WIDTH = 10_000
 _END = "\x03end"
 
 
-def read_delimited(file: File, options: ReadOptions) -> Sheet:
-    text = Text(file, options.encoding)
+def read_delimited(file: File, options: ReadOptions, version: int) -> Sheet:
+    text = Text(file, options.encoding, version)
     top = _top(text, options)
     separator = _SPELLED.get(options.separator or "", options.separator)
     if separator is not None and (len(separator) != 1 or separator in '"\r\n'):

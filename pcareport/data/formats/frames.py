@@ -58,19 +58,21 @@ class FrameTable(CellTable):
         if isinstance(cells, pl.LazyFrame):
             if file:
                 within(len(cells.collect_schema()), MOST_COLUMNS, "columns", self.name)
-            types = cells.collect_schema().dtypes()
-            cells = _readable(cells, types)
+            cells = _readable(cells)
             first = cells.head(HEAD_ROWS + 1).collect()
             cells = first if first.height <= HEAD_ROWS else cells
         else:
-            types = cells.dtypes
-            first = cells = _readable(cells.clone(), types)
+            first = cells = cells.clone()
         self._cells, self.streamed = cells, isinstance(cells, pl.LazyFrame)
         if first.is_empty() or not first.width:
             raise DataError(f"{self.source} has no rows of data. Check where it came from.")
         self.names, self.unnamed, numbered = distinct(frame.names or first.columns, options, self.source)
         self._log = replace(frame.log, numbered_names=numbered or frame.log.numbered_names)
         evidence = Chunk(first, range(1, first.height + 1))
+        types = set(evidence.types)
+        if pl.Extension in types:
+            self._cells = first = cells = _readable(first)
+            evidence = Chunk(first, evidence.lines)
         self.expected_rows = first.height
         if isinstance(cells, pl.LazyFrame):
             doubtful = _leaves_doubt(first)
@@ -78,7 +80,7 @@ class FrameTable(CellTable):
                 cells.select(pl.len()).collect().item() if frame.seekable or doubtful else None
             )
             evidence = self._sample(cells, self.expected_rows or 0) if doubtful else evidence.head(HEAD_ROWS)
-        ordered = {**_shared_enums(types), **frame.ordered}
+        ordered = {**(_shared_enums(first.dtypes) if pl.Enum in types else {}), **frame.ordered}
         super().__init__(evidence.sample(), options, saved, row_names=frame.row_names, ordered=ordered)
 
     def _sample(self, cells: pl.LazyFrame, height: int) -> Chunk:
@@ -133,9 +135,10 @@ def _leaves_doubt(first: pl.DataFrame) -> bool:
     return False
 
 
-def _readable(cells: Cells, types: Sequence[pl.DataType]) -> Cells:
+def _readable(cells: Cells) -> Cells:
     """With an Arrow extension type, which polars cannot convert, as the plain type that stores it."""
-    if pl.Extension not in set(map(type, types)):
+    types = cells.collect_schema().dtypes()
+    if pl.Extension not in map(type, types):
         return cells
     return cells.with_columns(
         _period(pl.nth(index).ext.storage(), dtype)

@@ -75,8 +75,7 @@ def _described(cells: pl.LazyFrame, schema: bytes, form: str) -> Frame:
     index = _pandas_index(schema)
     return Frame(
         cells,
-        ["" if re.fullmatch("__index_level_[0-9]+__", name) else name for name in names],
-        [position for position, name in enumerate(names) if name in index],
+        row_names=[position for position, name in enumerate(names) if name in index],
         seekable=True,
         log=ReadLog(typed_format=form, unread_columns=unread),
     )

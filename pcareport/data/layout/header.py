@@ -18,9 +18,7 @@ def title(above: Sequence[Sequence[str]]) -> str | None:
     """The first line above the header, if it is one phrase rather than a comment or an export's detail."""
     cells = [" ".join(cell.split()) for cell in above[0] if cell.strip()] if above else []
     phrase = len(cells) == 1 and 2 < len(cells[0]) <= 120 and re.search(r"[^\W\d_]{2}", cells[0])
-    detail = (
-        r"(?i)^(?:#|//|[(（※*]|sep=|[^:：]{1,30}[:：]\s*(?:$|\d))|export|generated|download|ダウンロード|単位"
-    )
+    detail = r"(?i)^(?:#|//|[(（※*]|sep=|[^:：]{1,30}[:：]\s*(?:$|\d))|://|export|generated|download|ダウンロード|単位"
     return cells[0] if phrase and not re.search(detail, cells[0]) else None
 
 
@@ -57,8 +55,7 @@ def merge(header: Sequence[Sequence[str]]) -> tuple[list[str], dict[int, str]]:
     }
     annotations = captioned if len({names[index] for index in captioned}) > 1 else {}
     names = [
-        f"{name} ({unit})" if name and unit and not _repeats(unit, name) else name or unit
-        for name, unit in zip(names, below, strict=True)
+        f"{name} ({unit})" if name and unit else name or unit for name, unit in zip(names, below, strict=True)
     ]
     uses = Counter(names)
     crowded = {group for group, name in zip(above, names, strict=True) if uses[name] > 1}
@@ -66,11 +63,6 @@ def merge(header: Sequence[Sequence[str]]) -> tuple[list[str], dict[int, str]]:
         f"{group} {name}".strip() if group in crowded else name
         for group, name in zip(above, names, strict=True)
     ], annotations
-
-
-def _repeats(caption: str, name: str) -> bool:
-    """As "Start Date" does under "StartDate"."""
-    return caption.replace(" ", "").casefold() == name.replace(" ", "").casefold()
 
 
 def _bare(unit: str) -> str:

@@ -159,8 +159,15 @@ class SheetTable(CellTable):
     def _name_columns(self, cells: pl.DataFrame) -> pl.DataFrame:
         sheet, lines = self._sheet, self._sheet.layout.header
         rows = [[""] * sheet.row_names + [tidy(cell.strip(PADDING)) for cell in line.cells] for line in lines]
-        # Qualtrics writes a third header row, for its own use.
-        rows = [row for row in rows if not any(cell.startswith('{"ImportId"') for cell in row[:2])]
+        # Qualtrics writes a third header row for its own use, and repeats its own names in the second.
+        if self._version > 1 and len(rows) == 3 and rows[2][0].startswith('{"ImportId"'):
+            rows = [
+                rows[0],
+                [
+                    text * (text.replace(" ", "") != name.replace(" ", ""))
+                    for name, text in zip(*rows[:2], strict=False)
+                ],
+            ]
         names, annotations = header.merge([(row + [""] * sheet.width)[: sheet.width] for row in rows or [[]]])
         used = [index for index, name in enumerate(names) if name or as_text(cells.to_series(index)).count()]
         self._spare += [*range(used[0]), *range(used[-1] + 1, sheet.width)]

@@ -15,6 +15,9 @@ TOLERANCE = 1e-3
 FEWEST_DIGITS = 3
 MOST_LEVELS = 4
 MOST_KEYS = 8
+MOST_CLOSING_ROWS = 12
+# With this many digits to spare, it does not matter what the other columns hold.
+AMPLE_DIGITS = 12
 
 
 def sum_rows(values: Matrix, labels: Sequence[pl.Series] = ()) -> Indices:
@@ -28,7 +31,7 @@ def sum_rows(values: Matrix, labels: Sequence[pl.Series] = ()) -> Indices:
         rest = values if keep.all() else values[keep]
         names = [label.filter(keep) for label in labels]
         found = _of_all(rest, units) or _of_labels(rest, units, names)
-        if not (found := found or _of_runs(rest, units, names)):
+        if not (found := found or _at_either_end(rest, units) or _of_runs(rest, units, names)):
             break
         keep[rows[keep][found]] = False
     return np.flatnonzero(~keep)
@@ -96,6 +99,23 @@ def _of_all(values: Matrix, units: Vector) -> list[int]:
     votes = _agrees(values, sums - values, len(values), units).sum(axis=1)
     row = int(votes.argmax())
     return [row] if votes[row] and _is_sum(values[row], np.delete(values, row, axis=0), units, 1) else []
+
+
+def _at_either_end(values: Matrix, units: Vector) -> list[int]:
+    """A total among other aggregates, such as a city's halves and its country, which dwarf every part."""
+    for step in (1, -1):
+        rows = values[::step]
+        first = max(len(rows) - MOST_CLOSING_ROWS, 5)
+        sums = rows[: first - 1].sum(axis=0) + np.cumsum(rows[first - 1 : -1], axis=0)
+        agree = _agrees(rows[first:], sums[:, None], len(rows), units)
+        for count, row in (np.argwhere(agree.sum(axis=2) > 1) + first).tolist():
+            if count <= row and _is_sum(rows[row], rows[:count], units, MOST_CLOSING_ROWS**2):
+                columns = agree[count - first, row - first]
+                closing = rows[count:, columns]
+                larger = (closing > rows[:count, columns].max(axis=0)).sum(axis=1)
+                found = count + np.flatnonzero(2 * larger > (closing != 0).sum(axis=1))
+                return [int(one if step == 1 else len(rows) - 1 - one) for one in {*found, row}]
+    return []
 
 
 def _of_labels(values: Matrix, units: Vector, labels: Sequence[pl.Series]) -> list[int]:

@@ -23,6 +23,20 @@ _WRITTEN = (
 )
 _WEEK = "^([0-9]{4})[- ]?w([0-9]{1,2})(?:-?([1-7]))?$"
 _COMPACT = "^((?:19|20)[0-9]{2})([0-9]{2})([0-9]{2})"
+# The year before each Japanese era's first.
+_ERAS = {"m|明治": 1867, "t|大正": 1911, "s|昭和": 1925, "h|平成": 1988, "r|令和": 2018}
+_ERA = f"^({'|'.join(_ERAS)}) ?([0-9]{{1,2}}|元)([./][0-9]{{1,2}}[./][0-9]{{1,2}}|年[0-9]{{1,2}}月.*)$"
+_YEAR = "((?:1[89]|20)[0-9]{2})"
+# A month or a quarter stands for its first day.
+_PERIODS = {
+    f"^{_YEAR}(?:[-/m](0?[1-9]|1[0-2])|年(0?[1-9]|1[0-2])月|[- ]({_MONTH}))$": "${1}-${2}${3}${4}-1",
+    f"^({_MONTH})[-. ] ?{_YEAR}$": "${2}-${1}-1",
+    **{
+        f"^(?:{_YEAR}[- ]?q{quarter}|q{quarter}[- ]{_YEAR})$": f"${{1}}${{2}}-{3 * quarter - 2}-1"
+        for quarter in range(1, 5)
+    },
+}
+PERIOD = f"(?i){'|'.join(_PERIODS)}"
 _EXAMPLES = "2026-01-05, 5 Jan 2026, 2026年1月5日 or 2026-W02"
 
 
@@ -33,7 +47,7 @@ def is_date(cell: str) -> bool:
 
 def look_like_dates(cells: pl.Series) -> pl.Series:
     """For cells that are already plain. Whole numbers do not count."""
-    return cells.str.to_lowercase().str.contains(f"{_WRITTEN}|{_WEEK}|{_COMPACT}t[0-9:]+z?$")
+    return cells.str.to_lowercase().str.contains(f"{_WRITTEN}|{_WEEK}|{_ERA}|{_COMPACT}t[0-9:]+z?$")
 
 
 def to_days(cells: pl.Series, options: ReadOptions, timezone: str | None, where: str) -> pl.Series:
@@ -58,7 +72,10 @@ def to_times(cells: pl.Series, options: ReadOptions, where: str) -> tuple[pl.Ser
     typed = cells.alias("typed").drop_nulls().unique(maintain_order=True)
     typed = typed.filter(~is_missing(plain(typed), options.missing_values))
     text = plain(typed).str.to_lowercase()
-    spelled = text.str.replace(_COMPACT + r"(?:\.0+)?($|[t ])", "$1-$2-$3$4")
+    spelled = _without_eras(text)
+    for pattern, first_day in _PERIODS.items():
+        spelled = spelled.str.replace(pattern, first_day)
+    spelled = spelled.str.replace(_COMPACT + r"(?:\.0+)?($|[t ])", "$1-$2-$3$4")
     spelled = spelled.str.replace("t([0-9]{2})([0-9]{2})([0-9]{2})", "t$1:$2:$3")
     parts = spelled.str.extract_groups(_WRITTEN).struct.unnest().with_columns(typed=typed, text=text)
     day = _settle_order(parts, options.date_order, where)
@@ -72,6 +89,15 @@ def to_times(cells: pl.Series, options: ReadOptions, where: str) -> tuple[pl.Ser
     found = cells.to_frame("typed").join(known, on="typed", how="left", maintain_order="left")
     instant = (pl.col("clock") - pl.duration(minutes="east")).dt.replace_time_zone("UTC")
     return found["clock"], found.select(instant).to_series()
+
+
+def _without_eras(text: pl.Series) -> pl.Series:
+    starts = {name: year for names, year in _ERAS.items() for name in names.split("|")}
+    era, year, rest = text.str.extract_groups(_ERA).struct.unnest()
+    years = era.replace_strict(starts, default=None, return_dtype=pl.Int64) + year.replace("元", "1").cast(
+        pl.Int64
+    )
+    return (years.cast(pl.String) + rest).fill_null(text)
 
 
 def _settle_order(parts: pl.DataFrame, given: str | None, where: str) -> pl.Series:

@@ -6,7 +6,7 @@ from typing import Literal
 import numpy as np
 import polars as pl
 
-from pcareport.data.values.dates import look_like_dates
+from pcareport.data.values.dates import PERIOD, look_like_dates
 from pcareport.data.values.durations import DURATION
 from pcareport.data.values.notation import ABOVE, BELOW, TRACE
 from pcareport.data.values.numbers import PATTERNS, end_to_end, is_missing, plain
@@ -23,8 +23,9 @@ _FORMS = PATTERNS | {
     "duration": DURATION,
     "limit": f"(?:{BELOW}|{ABOVE})[.,]?[0-9]|[0-9]未満$|{TRACE}",
     "anchored": ANCHORED,
+    "period": PERIOD,
 }
-_AS_FOUND = ("digits", "zero_led", "duration", "limit", "anchored")
+_AS_FOUND = ("digits", "zero_led", "duration", "limit", "anchored", "period")
 # An open cell, such as 1,234, is a number under either mark.
 _MARKS = ("point", "comma", "open_point", "open_comma")
 Counts = np.dtype(
@@ -96,9 +97,9 @@ class TypeCounts:
         nearly = (number + qualified >= 0.9 * filled) & (10 * number >= filled)
         numeric = ((2 * number >= filled) | nearly) & (number > date)
         code = numeric & (counts["zero_led"] > 0) & (counts["digits"] >= number)
-        kinds = np.select(
-            [filled == 0, code, numeric, 2 * date >= filled], ["empty", "code", "number", "date"], "text"
-        )
+        # Among seasons such as 2012-13, 2010-11 is no month.
+        dated = (2 * date >= filled) | (date + counts["period"] == filled)
+        kinds = np.select([filled == 0, code, numeric, dated], ["empty", "code", "number", "date"], "text")
         found: list[ColumnKind] = kinds.tolist()
         return found
 

@@ -34,6 +34,18 @@ def test_totals_within_totals(saved, shops, page_one, step):
     assert page_one(path).startswith("5 summary rows, such as")
 
 
+def test_aggregates_around_a_total(saved, shops):
+    rows = shops()
+    closing = [
+        total(rows[::2], "Inner"),
+        total(rows[1::2], "Outer"),
+        total(rows, "City"),
+        total(shops(300), "Country"),
+    ]
+    assert read(saved(pl.concat([rows, *closing]).write_csv())).equals(rows)
+    assert read(saved(pl.concat([*closing[::-1], rows]).write_csv())).equals(rows)
+
+
 def test_total_of_rounded_figures(saved, shops):
     rows = shops()
     published = pl.concat([total(rows, "Japan"), rows]).with_columns(

@@ -84,3 +84,25 @@ def test_read_keeps_the_time_of_day(saved):
     frame = read(saved("day,at,x\n2026-01-05,2026/1/5 12:30 am,1\n2026-01-06,2026/1/5 1:30 pm,2\n"))
     assert frame["day"].to_list() == [date(2026, 1, 5), date(2026, 1, 6)]
     assert frame["at"].to_list() == [datetime(2026, 1, 5, 0, 30), datetime(2026, 1, 5, 13, 30)]
+
+
+@pytest.mark.parametrize(
+    ("cell", "day"),
+    [
+        ("S49.9.24", date(1974, 9, 24)),
+        ("令和6年1月4日", date(2024, 1, 4)),
+        ("令和元年5月", date(2019, 5, 1)),
+        ("2024-03", date(2024, 3, 1)),
+        ("2024年11月", date(2024, 11, 1)),
+        ("March 2024", date(2024, 3, 1)),
+        ("1998 Jan", date(1998, 1, 1)),
+        ("2024 Q3", date(2024, 7, 1)),
+        ("Q4 2024", date(2024, 10, 1)),
+    ],
+)
+def test_eras_months_and_quarters(saved, cell, day):
+    assert read(saved(f"when,x,y\n{cell},1,0.5\n{cell},2,1.5\n"))["when"].to_list() == [day, day]
+
+
+def test_seasons_are_no_months(saved):
+    assert open_table(saved("s,x\n2010-11,1\n2011-12,2\n2012-13,4\n"), ReadOptions()).kinds[0] == "text"

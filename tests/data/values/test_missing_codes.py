@@ -58,6 +58,11 @@ def test_code_of_one_column_needs_less_proof_in_the_next(page_one):
     assert page_one(frame) == "3 cells in a and b hold a code for a missing value (99), and count as missing."
 
 
+def test_digits_that_some_columns_lack_are_no_codes():
+    frame = pl.DataFrame(np.random.default_rng(1).integers(0, 10, (20, 2000)))
+    assert read(frame).null_count().sum_horizontal().item() == 0
+
+
 def test_skewed_columns_have_no_codes():
     frame = pl.DataFrame(np.random.default_rng(1).lognormal(3, 1.2, (60, 500)).round())
     assert read(frame).null_count().sum_horizontal().item() == 0
