@@ -16,7 +16,7 @@ from pcareport.plot.canvas import (
     series,
 )
 from pcareport.plot.maps import ScoreMaps
-from pcareport.plot.scale import EVEN, padded, roomy_scale
+from pcareport.plot.scale import EVEN, TICK_SPACING, padded, roomy_scale
 from pcareport.stats.arrays import Matrix
 
 FEWEST_SCREE_COMPONENTS = 15
@@ -93,7 +93,7 @@ class AnalysisPlots(ScoreMaps):
 
     def _by_component(self, title: str, top: float, legend: list[tuple[str, Style]]) -> Plot:
         span = (0.5, self._scree_length + 0.5)
-        ticks = round_ticks(span, 36 * (15 if self._scree_length <= 15 else 7), whole=True)
+        ticks = round_ticks(span, TICK_SPACING * (15 if self._scree_length <= 15 else 7), whole=True)
         return Plot(
             self.fonts,
             (HALF, 150),

@@ -96,8 +96,10 @@ def _place_labels(plot: Plot, ax: Axes) -> None:
     marks = [replace(m, points=in_points(m.points)) for m in plot.marks if np.isfinite(m.points).all()]
     placer = Placer(np.array(ax.bbox.extents) * per_pixel, marks)
     if legend := ax.get_legend():
-        placer.boxes = np.array([legend.get_window_extent().extents]) * per_pixel
-        legend.set_loc(tuple(ax.transAxes.inverted().transform(placer.boxes[0, :2] / per_pixel)))
+        box = np.array(legend.get_window_extent().extents)
+        placer.boxes = np.vstack([placer.boxes, box * per_pixel])
+        # It stays where the labels have left room for it.
+        legend.set_loc(tuple(ax.transAxes.inverted().transform(box[:2])))
     for label in plot.lettering:
         anchor = in_points(label.point)
         if (found := place_label(replace(label, bold=False), anchor, placer, plot.fonts, size)) is None:

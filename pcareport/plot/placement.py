@@ -3,7 +3,7 @@
 A box is its left, bottom, right and top. A stroke is its two ends, in the same order.
 """
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -18,6 +18,7 @@ _NEAR, _FAR = (3.5, 9.0), (15.0, 22.0, 30.0, 40.0, 52.0, 66.0, 90.0)
 # What a place costs, in points of distance from the anchor.
 COVERED_DOT, MOST_COVERED, OVER_LINE, CROSSED_STROKE, RIVAL_TIP, FACING_INWARD = 5, 5, 5, 16, 9, 2
 LED_THROUGH_LABEL = 200
+LARGE_MARKER = 9
 LONGEST_UNLED = 6.5
 
 
@@ -33,7 +34,7 @@ class Place:
 class Placer:
     """Places labels one after another among marks, all in points."""
 
-    def __init__(self, bounds: Vector, marks: Iterable[Mark]) -> None:
+    def __init__(self, bounds: Vector, marks: Sequence[Mark]) -> None:
         self.bounds = bounds
         tips = [np.empty((0, 2))]
         dots, strokes, faint = [np.empty((0, 2))], [np.empty((0, 4))], [np.empty((0, 4))]
@@ -50,13 +51,14 @@ class Placer:
         # Of a crowd, one dot to a patch of the plot stands for all of them.
         if len(self.dots) > MOST_VECTOR_POINTS:
             self.dots = np.unique((self.dots / 3).round() @ [1, 1j]).view(float).reshape(-1, 2) * 3
-        self.boxes: Matrix = np.empty((0, 4))
+        large = [mark.points for mark in marks if mark.style.get("markersize", 0) >= LARGE_MARKER]
+        self.boxes = _grown(np.tile(np.vstack([np.empty((0, 2)), *large]), 2), 3.5, 4)
 
     def place(self, anchor: Vector, size: tuple[float, float], insist: bool) -> Place | None:
         """The nearest clear box.
 
         A label that is insisted on may stand further off, and at worst over dots. None ever lies over
-        another label or a stroke.
+        another label, a stroke or a large marker.
         """
         radii = np.repeat(_NEAR + _FAR if insist else _NEAR, len(_DIRECTIONS))
         directions = np.tile(_DIRECTIONS, (len(radii) // len(_DIRECTIONS), 1))

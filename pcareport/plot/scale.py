@@ -13,7 +13,7 @@ Ticks = Sequence[tuple[float, str]]
 Span = tuple[float, float]
 # The share of an axis that the middle 80% of the points take. Of 5,000 normal points it is 0.35.
 SQUEEZED, ROOMY = 0.22, 0.4
-TICK_SPACING = 36
+TICK_SPACING = 44
 
 
 @dataclass(frozen=True)
@@ -36,7 +36,7 @@ class Scale:
         if self.width is None:
             return round_ticks(span, length)
         powers = 10.0 ** np.arange(digits.magnitude(self.width), digits.magnitude(np.ptp(span)) + 1)
-        gap = np.ptp(self.forward(span)) * 0.62 * TICK_SPACING / length
+        gap = np.ptp(self.forward(span)) * 0.5 * TICK_SPACING / length
         chosen = [0.0]
         for value in np.outer([1, -1, 5, -5, 2, -2], powers[::-1]).ravel().tolist():
             if span[0] <= value <= span[1] and np.abs(self.forward(chosen) - self.forward(value)).min() > gap:

@@ -182,7 +182,7 @@ class VariablePlots(Plots):
 
     @property
     def _unit_ticks(self) -> Ticks:
-        return [(value, digits.exact(value)) for value in (-1.0, -0.5, 0.0, 0.5, 1.0)]
+        return [(-1, "−1"), (-0.5, ""), (0, "0"), (0.5, ""), (1, "1")]
 
     def _curves(self, indices: list[int], size: Span, title: str) -> Plot:
         run = numbered_run(self.analysis)
