@@ -18,6 +18,7 @@ from pcareport.data.timeline import Timeline, timelines
 from pcareport.data.to_numpy import matrix
 from pcareport.errors import DataError, OptionError
 from pcareport.options import Options
+from pcareport.stats.arrays import Mask, Matrix
 
 MOST_LEVELS = 60
 MOST_DESCRIBED = 40
@@ -79,10 +80,11 @@ def _with_items(table: Table, roles: AnalysisRoles) -> AnalysisRoles:
         return roles
     numbers = table.head(roles.variables).numbers
     first = matrix(numbers.head(8))
-    if 2 * (~(np.abs(first - np.rint(first)) > 0)).all(axis=0).sum() <= len(roles.variables):
+    if 2 * _is_whole(first).all(axis=0).sum() <= len(roles.variables):
         return roles  # which spares most tables the search
     values = matrix(numbers)
-    whole = (~(np.abs(values - np.rint(values)) > 0)).all(axis=0)
+    values = np.where(np.isinf(values), np.nan, values)
+    whole = _is_whole(values).all(axis=0)
     low, high = np.fmin.reduce(values), np.fmax.reduce(values)
     spans = Counter(zip(low[whole].tolist(), high[whole].tolist(), strict=True))
     scales = [(a, b) for a, b in spans if b - a + 1 in SCALE_POINTS and a in (0, 1, -b)]
@@ -103,6 +105,10 @@ def _with_items(table: Table, roles: AnalysisRoles) -> AnalysisRoles:
     )
     roles = _set_aside(roles, others, "supplementary")
     return replace(roles, supplementary=roles.supplementary + others, rating_scale=(int(bottom), int(top)))
+
+
+def _is_whole(values: Matrix) -> Mask:
+    return np.asarray((values == np.rint(values)) | np.isnan(values))
 
 
 def _with_time(table: Table, roles: AnalysisRoles, options: Options) -> AnalysisRoles:
