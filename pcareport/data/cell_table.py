@@ -10,7 +10,7 @@ import numpy as np
 import polars as pl
 from msgspec import structs
 
-from pcareport.data.chunks import Chunk, Types, as_text, side_by_side
+from pcareport.data.chunks import Chunk, Types, as_text, column_stack
 from pcareport.data.conventions import NO_CONVENTIONS, Conventions
 from pcareport.data.limits import reading
 from pcareport.data.read_log import LONGEST_EXAMPLE, ReadLog, Reinterpreted, StrayCells
@@ -20,7 +20,14 @@ from pcareport.data.values.dates import to_days
 from pcareport.data.values.decimal_mark import MarkHints, decimal_marks
 from pcareport.data.values.durations import are_durations
 from pcareport.data.values.notation import UNSETTLED, Cells, Notation
-from pcareport.data.values.numbers import PADDING, end_to_end, is_missing, plain, spelled_codes, to_numbers
+from pcareport.data.values.numbers import (
+    PADDING,
+    concatenate,
+    is_missing,
+    normalize,
+    spelled_codes,
+    to_numbers,
+)
 from pcareport.data.values.type_inference import ColumnKind, TypeCounts
 from pcareport.errors import DataError
 from pcareport.options import ReadOptions
@@ -29,8 +36,8 @@ _SIGNED, _UNSIGNED = (pl.Int8, pl.Int16, pl.Int32, pl.Int64), (pl.UInt8, pl.UInt
 NUMERIC = frozenset((pl.Float32, pl.Float64, *_SIGNED, *_UNSIGNED))
 # numpy has no type for these, or none that they share with the others.
 _AS_FLOAT = (pl.Decimal, pl.Float16, pl.UInt64, pl.Int128, pl.UInt128)
-_KINDS: dict[type, ColumnKind] = dict.fromkeys((*NUMERIC, *_AS_FLOAT), "number")
-_KINDS |= {pl.Date: "date", pl.Datetime: "date", pl.Null: "empty"}
+_COLUMN_KINDS: dict[type, ColumnKind] = dict.fromkeys((*NUMERIC, *_AS_FLOAT), "number")
+_COLUMN_KINDS |= {pl.Date: "date", pl.Datetime: "date", pl.Null: "empty"}
 _TEXTUAL = (pl.String, pl.Categorical, pl.Enum)
 
 
@@ -66,7 +73,7 @@ class CellTable(Table):
 
         kinds: list[ColumnKind] = ["number"] * len(types)
         if not self._all_numeric:
-            kinds = [_KINDS.get(dtype, "text") for dtype in types]
+            kinds = [_COLUMN_KINDS.get(dtype, "text") for dtype in types]
         inferred = self._types.kinds(options.as_written) if textual else []
         for position in textual:
             coded = inferred[position] == "number" and types[position] is not pl.String
@@ -114,7 +121,9 @@ class CellTable(Table):
 
     def batches(self, numbers: Sequence[int] = (), texts: Sequence[int] = ()) -> Iterator[Batch]:
         with reading(self.source):
-            wanted, types = ([*numbers, *texts], self._clean(numbers, texts)) if self.streamed else ([], {})
+            wanted, types = (
+                ([*numbers, *texts], self._parse_types(numbers, texts)) if self.streamed else ([], {})
+            )
             for rows in self._chunks(wanted, types):
                 yield self._batch(rows, numbers, texts)
 
@@ -168,7 +177,7 @@ class CellTable(Table):
     def _count_forms(self, rows: Chunk, positions: Sequence[int]) -> None:
         present = set(rows.cells.columns) if positions else set()
         positions = [index for index in positions if self._keys[index] in present]
-        columns = zip(positions, self._pick(rows.cells, positions), strict=True)
+        columns = zip(positions, self._select(rows.cells, positions), strict=True)
         written = {
             index: column if column.dtype == pl.String else column.cast(pl.String)
             for index, column in columns
@@ -186,7 +195,7 @@ class CellTable(Table):
         for position in words:
             cells = self._evidence.cells.to_series(position).cast(pl.String)
             if cells.head(100).n_unique() <= 2 * scales.MOST_ANSWERS >= len(cells := cells.unique()):
-                cells = cells.filter(~is_missing(plain(cells), self._options.missing_values))
+                cells = cells.filter(~is_missing(normalize(cells), self._options.missing_values))
                 answers[position] = {key for key in map(scales.key, cells) if not scales.is_no_answer(key)}
         for position, own in answers.items():
             for scale in given:
@@ -212,18 +221,20 @@ class CellTable(Table):
         counts = self._types.counts
         found = [position for position, dtype in enumerate(types) if dtype is pl.Duration]
         for position in np.flatnonzero(counts["duration"] > 0.7 * counts["filled"]).tolist():
-            if are_durations(self.names[position], plain(self._evidence.cells[:, position].cast(pl.String))):
+            if are_durations(
+                self.names[position], normalize(self._evidence.cells[:, position].cast(pl.String))
+            ):
                 found.append(position)
         for position in found:
             self._notation.settle(position, unit="s")
         return found
 
-    def _clean(self, numbers: Sequence[int], texts: Sequence[int]) -> Types:
+    def _parse_types(self, numbers: Sequence[int], texts: Sequence[int]) -> Types:
         """The columns whose head needs no clean-up. Until its mark is known, only whole numbers are safe."""
         positions = sorted(set(numbers).intersection(self._written).difference(texts))
         if not positions:
             return {}
-        cells, marks = self._pick(self._head.cells, positions), self._marks
+        cells, marks = self._select(self._head.cells, positions), self._marks
         failed = np.subtract(
             cells.cast(pl.Float64, strict=False).null_count().row(0), cells.null_count().row(0)
         )
@@ -233,11 +244,11 @@ class CellTable(Table):
             if not count and (marks[index] == "." or not self._types.has_marks(index))
         }
 
-    def _pick(self, cells: pl.DataFrame, positions: Sequence[int]) -> pl.DataFrame:
+    def _select(self, cells: pl.DataFrame, positions: Sequence[int]) -> pl.DataFrame:
         if len(positions) == len(self._keys) and list(positions) == list(range(len(positions))):
             return cells
         keys = [self._keys[index] for index in positions]
-        return cells[keys] if len(set(keys)) == len(keys) > 0 else side_by_side([cells[key] for key in keys])
+        return cells[keys] if len(set(keys)) == len(keys) > 0 else column_stack([cells[key] for key in keys])
 
     def _batch(self, rows: Chunk, numbers: Sequence[int], texts: Sequence[int]) -> Batch:
         # What the cells mean is settled on the evidence, whichever rows are asked for first.
@@ -245,22 +256,22 @@ class CellTable(Table):
             self._unsettled.difference_update(unsettled)
             if rows is not self._evidence:
                 self._numbers(self._evidence, unsettled)
-        values, log = self._pick(rows.cells, numbers), rows.log
+        values, log = self._select(rows.cells, numbers), rows.log
         typed = self._all_numeric or NUMERIC.issuperset(map(type, values.dtypes))
         if not typed or self.percent.intersection(numbers):
             columns, found = self._numbers(rows, numbers)
-            values, log = side_by_side(columns), log + found
+            values, log = column_stack(columns), log + found
         if numbers and (codes := spelled_codes(self._options.missing_values)):
             values = values.select(pl.when(~pl.all().cast(pl.Float64).is_in(codes)).then(pl.all()))
         marks = sorted({mark for position in self._written if (mark := self._marks[position])})
         return Batch(
             values,
-            side_by_side([as_text(rows.cells[self._keys[index]]) for index in texts]),
+            column_stack([as_text(rows.cells[self._keys[index]]) for index in texts]),
             log + ReadLog(decimal_marks=tuple(marks)),
         )
 
     def _numbers(self, rows: Chunk, positions: Sequence[int]) -> tuple[list[pl.Series], ReadLog]:
-        columns, height = self._pick(rows.cells, positions).get_columns(), len(rows.lines)
+        columns, height = self._select(rows.cells, positions).get_columns(), len(rows.lines)
         by_mark: dict[str, list[int]] = {}
         unusual: dict[int, Cells] = {}
         changes = []
@@ -282,7 +293,7 @@ class CellTable(Table):
                 columns[slot] = column if column.dtype == pl.String else as_text(column)
                 by_mark.setdefault(self._mark(rows, position, columns[slot]), []).append(slot)
         for mark, slots in by_mark.items():
-            cells = end_to_end([columns[slot] for slot in slots])
+            cells = concatenate([columns[slot] for slot in slots])
             values = to_numbers(cells, mark)
             if (stored := self._stored(rows, [positions[slot] for slot in slots])) is not None:
                 values = stored.fill_null(values)
@@ -290,7 +301,7 @@ class CellTable(Table):
             for order, slot in enumerate(slots):
                 text, columns[slot] = columns[slot], values.slice(order * height, height)
                 if order in worded or positions[slot] in self.percent:
-                    unusual[slot] = Cells(plain(text.alias("cell")), _writable(columns[slot]), mark)
+                    unusual[slot] = Cells(normalize(text.alias("cell")), _writable(columns[slot]), mark)
         changes += self._notation.read({positions[slot]: cells for slot, cells in unusual.items()})
         strays = []
         for slot, one in sorted(unusual.items()):
@@ -303,7 +314,7 @@ class CellTable(Table):
         odd = (cells.str.contains("[^-+0-9.,eE ]") | (values.is_null() & cells.is_not_null())).arg_true()
         if odd.is_empty():
             return set()
-        odd = odd.filter(~is_missing(plain(cells.gather(odd)), self._options.missing_values))
+        odd = odd.filter(~is_missing(normalize(cells.gather(odd)), self._options.missing_values))
         return set((odd // height).unique())
 
     def _strays(self, rows: Chunk, position: int, cells: Cells) -> list[StrayCells]:

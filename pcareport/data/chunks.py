@@ -69,7 +69,7 @@ def as_text(column: pl.Series) -> pl.Series:
     return column.set(column.eq_missing(""), None)
 
 
-def side_by_side(columns: Sequence[pl.Series]) -> pl.DataFrame:
+def column_stack(columns: Sequence[pl.Series]) -> pl.DataFrame:
     return pl.DataFrame([column.alias(str(index)) for index, column in enumerate(columns)])
 
 
@@ -86,4 +86,4 @@ def joined(frames: Sequence[pl.DataFrame]) -> pl.DataFrame:
     """One under another, by position."""
     if len(frames) == 1 or not frames[0].width:
         return frames[0]
-    return pl.concat([side_by_side(frame.get_columns()) for frame in frames], how="vertical_relaxed")
+    return pl.concat([column_stack(frame.get_columns()) for frame in frames], how="vertical_relaxed")

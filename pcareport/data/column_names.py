@@ -36,7 +36,7 @@ _GROUP = re.compile(
     r"(^| )(group|class|category|cluster|segment|species|region|type|treatment|cultivar|variety)$"
     r"|(グループ|群|分類|区分|種類|品種|地域|地方|エリア|クラス)$"
 )
-_THING = re.compile(
+_ENTITY = re.compile(
     r"store|shop|branch|site|station|customer|subject|patient|participant|respondent|student|sample|batch"
     r"|group|class|category|cluster|segment|species|region|type|cultivar|店舗|支店|店番|グループ|群|分類|区分"
 )
@@ -154,7 +154,7 @@ def is_identifier(name: str, values: Vector, rows: int) -> bool:
     if _POSITION.fullmatch(words):
         return _distinct(values) or _runs_upward(values)
     packed = high - low < 1.5 * rows
-    if _THING.fullmatch(words):
+    if _ENTITY.fullmatch(words):
         # A count of customers is neither in order, nor packed, nor much repeated.
         levels = len(np.unique(values))
         return bool(3 * levels > high - low or 2 * levels <= len(values) or same_length or _is_sorted(values))

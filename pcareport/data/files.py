@@ -16,7 +16,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO, Any
 
-from pcareport.data.limits import MOST_UNPACKED_BYTES, changed, reading, within
+from pcareport.data.limits import MOST_UNPACKED_BYTES, changed, check_limit, reading
 from pcareport.errors import DataError, OutputError, quoted
 
 _COMPRESSED: dict[bytes, Any] = {
@@ -95,7 +95,7 @@ class File:
             raise DataError(f"{self.name} holds {held}. Unpack it, and name the file to read.")
         if tables[0].flag_bits & 1:
             raise DataError(f"{self.name} has a password. Unpack it first.")
-        within(tables[0].file_size, MOST_UNPACKED_BYTES, "bytes when unpacked", self.name)
+        check_limit(tables[0].file_size, MOST_UNPACKED_BYTES, "bytes when unpacked", self.name)
         return tables[0]
 
     def _spool(self, stream: IO[bytes], most: int | None = None) -> None:
@@ -107,7 +107,7 @@ class File:
             with os.fdopen(descriptor, "wb", buffering=0) as copy:
                 while piece := memoryview(stream.read(1 << 20)):
                     if most:
-                        within(copy.tell() + len(piece), most, "bytes when unpacked", self.name)
+                        check_limit(copy.tell() + len(piece), most, "bytes when unpacked", self.name)
                     with self._writing():
                         while piece:
                             piece = piece[copy.write(piece) :]

@@ -15,7 +15,7 @@ MOST_CELLS_AT_ONCE = 50_000_000
 MOST_BLANK_CELLS = 8_000_000
 
 
-def within(amount: int, limit: int, what: str, source: str) -> None:
+def check_limit(amount: int, limit: int, what: str, source: str) -> None:
     if amount > limit:
         raise DataError(
             f"{source} is past the limit of {limit:,} {what}. Check that it is the right file, "

@@ -30,7 +30,7 @@ def emptiness(blank: int, rows: int) -> Reason | None:
     return "empty" if blank == rows else "mostly_empty" if blank > MOSTLY_EMPTY * rows else None
 
 
-def unfit_columns(table: Table, free: list[int]) -> dict[int, Reason]:
+def non_measurements(table: Table, free: list[int]) -> dict[int, Reason]:
     """The columns that are not measurements, with the reason."""
     by_kind: dict[str, Reason] = {"code": "identifier", "date": "date", "text": "text", "empty": "empty"}
     unfit = {p: by_kind[table.kinds[p]] for p in free if table.kinds[p] != "number"}

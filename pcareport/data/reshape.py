@@ -8,17 +8,17 @@ import numpy as np
 import polars as pl
 from msgspec import structs
 
-from pcareport.data.chunks import HEAD_ROWS, joined, side_by_side
+from pcareport.data.chunks import HEAD_ROWS, column_stack, joined
 from pcareport.data.conventions import Conventions
 from pcareport.data.formats.frames import Frame, FrameTable
 from pcareport.data.keys import tidy_keys
-from pcareport.data.limits import MOST_CELLS_AT_ONCE, MOST_COLUMNS, within
-from pcareport.data.measurements import unfit_columns
+from pcareport.data.limits import MOST_CELLS_AT_ONCE, MOST_COLUMNS, check_limit
+from pcareport.data.measurements import non_measurements
 from pcareport.data.names import require, tidy
 from pcareport.data.read_log import EMPTY_LOG, Pivoted, ReadLog
 from pcareport.data.table import Batch, Table, TableView
 from pcareport.data.to_numpy import matrix
-from pcareport.data.values.numbers import end_to_end
+from pcareport.data.values.numbers import concatenate
 from pcareport.errors import DataError, OptionError, quoted
 from pcareport.options import ReadOptions
 
@@ -67,18 +67,20 @@ def transposed(table: Table, options: ReadOptions, saved: Conventions) -> Table:
     samples = [position for position in measured if position != label]
     if not samples:
         raise DataError(f"{table.name or 'The table'} has no column of numbers to turn into a row.")
-    within(table.expected_rows or 0, 2 * MOST_COLUMNS, "rows to turn into columns", table.name or "The table")
+    check_limit(
+        table.expected_rows or 0, 2 * MOST_COLUMNS, "rows to turn into columns", table.name or "The table"
+    )
     batch = _whole(table, [label or 0, *samples])
     height = batch.texts.height
-    within(height, MOST_COLUMNS, "rows to turn into columns", table.name or "The table")
+    check_limit(height, MOST_COLUMNS, "rows to turn into columns", table.name or "The table")
     names = [tidy(name or "") for name in batch.texts.to_series()]
     names = [f"x{row + 1}" for row in range(height)] if label is None else names
-    cells = _as_plain(end_to_end(batch.texts.get_columns()[1:]), batch.log)
+    cells = _as_plain(concatenate(batch.texts.get_columns()[1:]), batch.log)
     cells = cells.gather(np.arange(len(cells)).reshape(-1, height).T.ravel())
     columns = [cells.slice(row * len(samples), len(samples)) for row in range(height)]
     unread = tuple(table.names[position] for position in words[1:])
     frame = Frame(
-        side_by_side([pl.Series([table.names[position] for position in samples]), *columns]),
+        column_stack([pl.Series([table.names[position] for position in samples]), *columns]),
         ["" if "sample" in names else "sample", *names],
         row_names=[0],
         log=replace(batch.log, transposed=True, unread_columns=unread),
@@ -95,7 +97,7 @@ def pivoted(table: Table, name: str, options: ReadOptions, saved: Conventions) -
     """Each value of the column `name` becomes a variable. The other keys say which rows become one."""
     (across,) = require([name], table.names, table.name)
     others = [position for position in range(len(table.names)) if position != across]
-    unfit = unfit_columns(table, others)
+    unfit = non_measurements(table, others)
     measures = [position for position in others if position not in unfit]
     keys = [p for p in others if unfit.get(p) not in (None, "row_number", "empty", "mostly_empty")]
     if not measures:
@@ -114,9 +116,9 @@ def pivoted(table: Table, name: str, options: ReadOptions, saved: Conventions) -
             f"rows with the same {quoted(table.names[p] for p in keys) or 'keys'}. Add them up first, or add "
             "the column that tells them apart."
         )
-    rows, columns = _numbered(side_by_side([texts[p] for p in chosen])), _numbered(levels.to_frame())
+    rows, columns = _numbered(column_stack([texts[p] for p in chosen])), _numbered(levels.to_frame())
     height, names = int(rows.max()) + 1, levels.unique(maintain_order=True)
-    within(
+    check_limit(
         height * len(names) * len(measures),
         MOST_CELLS_AT_ONCE,
         "cells when pivoted",
@@ -124,7 +126,7 @@ def pivoted(table: Table, name: str, options: ReadOptions, saved: Conventions) -
     )
     places = columns * height + rows
     first = np.unique(rows, return_index=True)[1]
-    kept = [p for p in others if p in chosen or (p in keys and _follows(texts[p], rows, height))]
+    kept = [p for p in others if p in chosen or (p in keys and _is_constant_within(texts[p], rows, height))]
     values = {p: _as_plain(texts[p], batch.log) for p in measures if p not in chosen}
     cells, titles = [texts[position].gather(first) for position in kept], [table.names[p] for p in kept]
     for position, column in values.items():
@@ -137,7 +139,7 @@ def pivoted(table: Table, name: str, options: ReadOptions, saved: Conventions) -
         pivoted=Pivoted(table.names[across], len(rows), len(cells) - len(kept)),
         unread_columns=lost,
     )
-    frame = Frame(side_by_side(cells), titles, row_names=range(len(kept)), log=log)
+    frame = Frame(column_stack(cells), titles, row_names=range(len(kept)), log=log)
     return Reshaped(frame, table, options, saved)
 
 
@@ -145,16 +147,16 @@ def long_form(table: Table) -> str | None:
     """The column to pivot on, if the table is one measurement and two keys that identify its rows."""
     if not 3 <= len(table.names) <= 5:
         return None
-    unfit = unfit_columns(table, list(range(len(table.names))))
+    unfit = non_measurements(table, list(range(len(table.names))))
     keys = [p for p, reason in unfit.items() if reason not in ("row_number", "empty", "mostly_empty")]
     if len(table.names) - len(unfit) != 1 or len(keys) < 2:
         return None
     # Only a sample that passes is worth a pass over the whole.
-    found = _crossed(table, keys, table.head(texts=keys).texts, whole=False)
-    return found and _crossed(table, keys, _whole(table, keys).texts, whole=True)
+    found = _pivot_column(table, keys, table.head(texts=keys).texts, whole=False)
+    return found and _pivot_column(table, keys, _whole(table, keys).texts, whole=True)
 
 
-def _crossed(table: Table, keys: Sequence[int], cells: pl.DataFrame, whole: bool) -> str | None:
+def _pivot_column(table: Table, keys: Sequence[int], cells: pl.DataFrame, whole: bool) -> str | None:
     texts = dict(zip(keys, cells, strict=True))
     counts = {position: column.n_unique() for position, column in texts.items()}
     # A name such as "measure" says which key gives the variables. Else the one with fewer values does.
@@ -169,7 +171,7 @@ def _crossed(table: Table, keys: Sequence[int], cells: pl.DataFrame, whole: bool
             full = not whole or (
                 cells.height >= LEAST_FILLED * counts[across] * counts[down] and counts[down] > 2
             )
-            if full and side_by_side([texts[across], texts[down]]).n_unique() == cells.height:
+            if full and column_stack([texts[across], texts[down]]).n_unique() == cells.height:
                 return table.names[across]
     return None
 
@@ -183,13 +185,13 @@ def with_indicator(table: Table) -> Table:
     ]
     numeric = [position for position, kind in enumerate(table.kinds) if kind == "number"][:200]
     if named:
-        numeric = sorted(set(numeric) - unfit_columns(table, numeric).keys())
+        numeric = sorted(set(numeric) - non_measurements(table, numeric).keys())
     for position in named if numeric else ():
         head = table.head(numeric, [position])
-        sizes = side_by_side([*head.numbers.cast(pl.Float64).fill_nan(None), head.texts.to_series()])
+        sizes = column_stack([*head.numbers.cast(pl.Float64).fill_nan(None), head.texts.to_series()])
         key = pl.nth(len(numeric))
         if 1 < sizes.to_series(-1).n_unique() <= sizes.height / 3 and _differ_in_kind(sizes, key):
-            return _Stacked(table, table.names[position])
+            return _IndicatorTable(table, table.names[position])
     return table
 
 
@@ -200,7 +202,7 @@ def _differ_in_kind(sizes: pl.DataFrame, key: pl.Expr) -> bool:
     return bool(np.mean(np.fmax.reduce(medians) >= 10 * np.fmin.reduce(medians)) > 0.5)
 
 
-class _Stacked(TableView):
+class _IndicatorTable(TableView):
     def __init__(self, inner: Table, column: str) -> None:
         super().__init__(inner)
         self._log = ReadLog(indicator_column=column)
@@ -246,7 +248,7 @@ def _whole(table: Table, texts: Sequence[int]) -> Batch:
     for batch in table.batches(texts=texts):
         batches.append(batch)
         cells += batch.texts.height * len(texts)
-        within(cells, MOST_CELLS_AT_ONCE, "cells to pivot or transpose", table.name or "The table")
+        check_limit(cells, MOST_CELLS_AT_ONCE, "cells to pivot or transpose", table.name or "The table")
     return Batch(
         pl.DataFrame(),
         joined([batch.texts for batch in batches]),
@@ -260,7 +262,7 @@ def _identifying(levels: pl.Series, keys: dict[int, pl.Series]) -> list[int] | N
 
     def told(more: int) -> tuple[int, int]:
         own = [keys[position] for position in (*chosen, more)]
-        return side_by_side([levels, *own]).n_unique(), -side_by_side(own).n_unique()
+        return column_stack([levels, *own]).n_unique(), -column_stack(own).n_unique()
 
     # What differs in every row is a record's own number, which would join no rows.
     free = [p for p, key in keys.items() if key.n_unique() < len(key) or levels.n_unique() == 1]
@@ -280,5 +282,5 @@ def _numbered(keys: pl.DataFrame) -> np.ndarray:
     return first.rank("dense").to_numpy().astype(np.intp) - 1
 
 
-def _follows(column: pl.Series, rows: np.ndarray, height: int) -> bool:
-    return side_by_side([column, pl.Series(rows)]).n_unique() == height
+def _is_constant_within(column: pl.Series, rows: np.ndarray, height: int) -> bool:
+    return column_stack([column, pl.Series(rows)]).n_unique() == height

@@ -4,7 +4,7 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 
 from pcareport.data import column_names, keys
-from pcareport.data.measurements import Reason, unfit_columns
+from pcareport.data.measurements import Reason, non_measurements
 from pcareport.data.names import require
 from pcareport.data.table import Table
 from pcareport.errors import DataError, OptionError
@@ -43,7 +43,9 @@ def assign_roles(table: Table, options: Options, reserved: Collection[int] = ())
         if taken.get(position) in ("by_request", "supplementary"):
             raise OptionError(f'"{table.names[position]}" is both chosen and set aside. Name it once.')
 
-    unfit = unfit_columns(table, [position for position in range(len(table.names)) if position not in taken])
+    unfit = non_measurements(
+        table, [position for position in range(len(table.names)) if position not in taken]
+    )
     excluded = unfit | taken
     # Naming only columns that are left out by default brings them back; naming any other picks exactly those.
     if all(position in excluded for position in requested):

@@ -15,21 +15,21 @@ from msgspec import structs
 
 from pcareport.data import reshape
 from pcareport.data.cell_table import CellTable
-from pcareport.data.chunks import joined, side_by_side
+from pcareport.data.chunks import column_stack, joined
 from pcareport.data.conventions import NO_CONVENTIONS, Conventions
 from pcareport.data.files import File
 from pcareport.data.formats import typed
 from pcareport.data.formats.delimited import read_delimited
 from pcareport.data.formats.frames import Frame, FrameTable
 from pcareport.data.formats.memory import from_memory
-from pcareport.data.layout.sheet import SheetTable
+from pcareport.data.layout.layout_table import LayoutTable
 from pcareport.data.limits import reading
+from pcareport.data.missing import MissingCodesTable
 from pcareport.data.names import locate
 from pcareport.data.stack import Stack
 from pcareport.data.table import Table
 from pcareport.data.values.dates import to_times
-from pcareport.data.values.numbers import is_missing, plain
-from pcareport.data.without_codes import WithoutCodes
+from pcareport.data.values.numbers import is_missing, normalize
 from pcareport.errors import DataError
 from pcareport.options import Options, ReadOptions, build, keywords
 
@@ -76,7 +76,7 @@ def open_table(source: Source, options: ReadOptions, conventions: Conventions | 
         table, pivot = _checked(table, options)
     if pivot:
         table = reshape.pivoted(table, pivot, options, saved)
-    return table if "codes" in options.as_written else WithoutCodes(table, conventions)
+    return table if "codes" in options.as_written else MissingCodesTable(table, conventions)
 
 
 def _is_for_analysis(options: ReadOptions) -> TypeGuard[Options]:
@@ -136,10 +136,10 @@ def _open_file(file: File, options: ReadOptions, saved: Conventions) -> CellTabl
         if file.start.startswith((b"PK\3\4", b"\xd0\xcf\x11\xe0")):
             from pcareport.data.formats.workbook import read_workbook
 
-            return SheetTable(read_workbook(file, options, saved), file, options, saved)
+            return LayoutTable(read_workbook(file, options, saved), file, options, saved)
         if re.match(rb"(?i)<(?:\?xml|!doctype|html|table)|%PDF|\[\s*[\[{]", start):
             raise DataError(f"{file.name} is a document, not a table. Export it as CSV, JSON Lines or Excel.")
-        return SheetTable(read_delimited(file, options, saved.version), file, options, saved)
+        return LayoutTable(read_delimited(file, options, saved.version), file, options, saved)
 
 
 @keywords(ReadOptions)
@@ -160,14 +160,14 @@ def read(source: Source, **options: Any) -> pl.DataFrame:
     columns = dict(zip(numbers, joined([batch.numbers for batch in batches]), strict=True))
     for index, cells in zip(texts, joined([batch.texts for batch in batches]), strict=True):
         columns[index] = _typed(cells.alias("cell"), table.kinds[index], settings)
-    frame = side_by_side([columns[index] for index in range(len(columns))]).fill_nan(None)
+    frame = column_stack([columns[index] for index in range(len(columns))]).fill_nan(None)
     frame.columns = list(table.names)
     return frame
 
 
 def _typed(cells: pl.Series, kind: str, options: ReadOptions) -> pl.Series:
     if kind == "empty":
-        filled = cells.to_frame().filter(~is_missing(plain(cells), options.missing_values))
+        filled = cells.to_frame().filter(~is_missing(normalize(cells), options.missing_values))
         late = (
             FrameTable(Frame(filled), ReadOptions(), NO_CONVENTIONS).kinds[0] if filled.height else "number"
         )

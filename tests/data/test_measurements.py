@@ -3,7 +3,7 @@ import polars as pl
 import pytest
 
 import pcareport
-from pcareport.data.measurements import unfit_columns
+from pcareport.data.measurements import non_measurements
 from pcareport.data.sources import open_table
 from pcareport.options import ReadOptions
 
@@ -16,7 +16,7 @@ BARCODES = [4006381333931, 5901234123457, 9780306406157, 4901234567894] * 10
 
 def reason(name, values):
     frame = pl.DataFrame({"a": RNG.normal(size=len(values)), "b": RNG.normal(size=len(values)), name: values})
-    return unfit_columns(open_table(frame, ReadOptions()), [0, 1, 2]).get(2)
+    return non_measurements(open_table(frame, ReadOptions()), [0, 1, 2]).get(2)
 
 
 @pytest.mark.parametrize(

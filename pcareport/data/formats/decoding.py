@@ -9,7 +9,7 @@ from typing import BinaryIO
 import numpy as np
 
 from pcareport.data.files import File
-from pcareport.data.limits import MOST_LINE_BYTES, within
+from pcareport.data.limits import MOST_LINE_BYTES, check_limit
 from pcareport.errors import DataError, OptionError
 
 FIRST_BLOCK_BYTES = 2 << 20
@@ -63,7 +63,7 @@ class Text:
             whole = following is None or (not rest and data.endswith(b"\n") and b'"' not in data)
             cut = len(data) if whole else _cut(data)
             block, rest = data[:cut], data[cut:]
-            within(len(rest), MOST_LINE_BYTES, "bytes in a line", self.file.name)
+            check_limit(len(rest), MOST_LINE_BYTES, "bytes in a line", self.file.name)
             if block or following is None:
                 yield _with_line_feeds(block), following is None
 

@@ -16,14 +16,14 @@ from pcareport.data.chunks import SAMPLE_RUNS, Chunk, Types
 from pcareport.data.files import File
 from pcareport.data.formats.decoding import Text
 from pcareport.data.layout.bounds import TOP_ROWS, Layout, Line, find_layout
+from pcareport.data.layout.raw_table import RawTable
 from pcareport.data.layout.separators import find_separator, split_lines
-from pcareport.data.layout.sheet import Sheet
 from pcareport.data.limits import (
     MOST_CELL_CHARACTERS,
     MOST_CELLS_AT_ONCE,
     MOST_COLUMNS,
     MOST_LINE_BYTES,
-    within,
+    check_limit,
 )
 from pcareport.data.prefetch import prefetch
 from pcareport.data.read_log import ReadLog, TextFile
@@ -36,7 +36,7 @@ COUNTED_WIDTH = 10_000
 _END = "\x03end"
 
 
-def read_delimited(file: File, options: ReadOptions, version: int) -> Sheet:
+def read_delimited(file: File, options: ReadOptions, version: int) -> RawTable:
     text = Text(file, options.encoding, version)
     top = _top(text, options)
     separator = _SPELLED.get(options.separator or "", options.separator)
@@ -46,14 +46,14 @@ def read_delimited(file: File, options: ReadOptions, version: int) -> Sheet:
     judged = top[max((options.header_row or 0) - 1, 0) : options.last_row]
     separator = separator or (declared[1] if declared else find_separator(judged))
     if separator != " ":
-        within(
+        check_limit(
             max((line.count(separator) + 1 for line in top), default=0), MOST_COLUMNS, "columns", file.name
         )
     lines = list(split_lines(top, separator, 1))
     if declared:
         lines[0] = Line(1, [top[0].strip()])
     layout = find_layout(lines, options, file.name)
-    return _Delimited(text, separator, layout, top).sheet()
+    return _Delimited(text, separator, layout, top).table()
 
 
 def _top(text: Text, options: ReadOptions) -> list[str]:
@@ -62,13 +62,13 @@ def _top(text: Text, options: ReadOptions) -> list[str]:
     counted = size = 0
     for block, _ in text.blocks():
         for raw in io.BytesIO(block):
-            within(len(raw), MOST_LINE_BYTES, "bytes in a line", text.file.name)
+            check_limit(len(raw), MOST_LINE_BYTES, "bytes in a line", text.file.name)
             top.append(raw.decode())
             if len(top) >= (options.header_row or 0) and raw.strip(b" \t\r\n,;") and not raw.startswith(b"#"):
                 counted, size = counted + 1, size + len(raw)
             if counted >= TOP_ROWS or (counted >= 20 and size > 1 << 18):
                 return top
-            within(
+            check_limit(
                 len(top) - counted - (options.header_row or 0),
                 100_000,
                 "lines before the data",
@@ -96,7 +96,7 @@ class _Delimited:
             and (separator != "," or not is_number(full[0][0]) or '"' in top[body[0].number - 1][:1])
         )
         self.width = named + self.row_names or usual[0][0]
-        within(self.width, MOST_COLUMNS, "columns", self.name)
+        check_limit(self.width, MOST_COLUMNS, "columns", self.name)
         self.ragged = any(1 < len(line.cells) < self.width for line in body[:-1])
         last = layout.header[-1] if layout.header else None
         self.skipped = (
@@ -107,10 +107,10 @@ class _Delimited:
         )
         self.short: list[int] = []
 
-    def sheet(self) -> Sheet:
-        sheet = Sheet(self.layout, self.width, self.blocks, self.log, self.row_names, self.separator)
+    def table(self) -> RawTable:
+        table = RawTable(self.layout, self.width, self.blocks, self.log, self.row_names, self.separator)
         return replace(
-            sheet,
+            table,
             guessed_encoding=self.text.guessed,
             count_rows=self.count_rows,
             sample=self.sample,
@@ -138,7 +138,7 @@ class _Delimited:
             if line.count(b'"') % 2 == 0 and line.count(self.separator.encode()) >= fewest
         )
         with suppress(DataError, csv.Error):
-            return (self._quickly(block, 1, {}) or self._leniently(block, 1))[0].cells
+            return (self._parse_with_polars(block, 1, {}) or self._parse_with_csv(block, 1))[0].cells
         return pl.DataFrame()
 
     def log(self) -> ReadLog:
@@ -163,13 +163,15 @@ class _Delimited:
                 start, line = block.find(b"\n", start) + 1 or len(block), line + 1
             block = block[start:]
             if self.width > 50:
-                within(
+                check_limit(
                     self.width * _count_lines(block),
                     MOST_CELLS_AT_ONCE,
                     "cells in a block of lines",
                     self.name,
                 )
-            rows, count = self._quickly(block, line, {} if last else types) or self._leniently(block, line)
+            rows, count = self._parse_with_polars(block, line, {} if last else types) or self._parse_with_csv(
+                block, line
+            )
             self._check_lengths(rows, block)
             self.short = self._short_lines(rows, block)
             line += count
@@ -182,7 +184,7 @@ class _Delimited:
             block.find(mark, at, at + step) < 0 for at in range(0, len(block) - step, step)
         ):
             longest = rows.cells.select(pl.max_horizontal(pl.col(pl.String).str.len_chars().max())).item()
-            within(longest or 0, MOST_CELL_CHARACTERS, "characters in a cell", self.name)
+            check_limit(longest or 0, MOST_CELL_CHARACTERS, "characters in a cell", self.name)
 
     def _short_lines(self, rows: Chunk, block: bytes) -> list[int]:
         lines = rows.lines
@@ -192,7 +194,7 @@ class _Delimited:
         short = unended.count(self.separator) + 1 < self.width and unended.count('"') % 2 == 0
         return [lines[-1]] if unended and short and not self.ragged else []
 
-    def _quickly(self, block: bytes, line: int, types: Types) -> tuple[Chunk, int] | None:
+    def _parse_with_polars(self, block: bytes, line: int, types: Types) -> tuple[Chunk, int] | None:
         """With polars, typed if the block allows it. None where its quoting or padding needs more care."""
         quoted = b'"' in block
         if self.separator == " " and not quoted:
@@ -203,7 +205,7 @@ class _Delimited:
         # polars would take x^ for the start of compressed data.
         if not block or block.startswith(b"x^") or not self.separator.isascii():
             return None
-        if quoted and not self._is_tidy(block):
+        if quoted and not self._is_well_quoted(block):
             return None
         for attempt in (types, {}) if types else (types,):
             schema = {str(index): attempt.get(index, pl.String) for index in range(self.width + 1)}
@@ -219,7 +221,7 @@ class _Delimited:
             return Chunk(cells, range(line, line + cells.height)), cells.height
         return None
 
-    def _is_tidy(self, block: bytes) -> bool:
+    def _is_well_quoted(self, block: bytes) -> bool:
         """Whether every opening quotation mark starts its cell, and single spaces are the only ones."""
         codes = np.frombuffer(block, np.uint8)
         opening = np.flatnonzero(codes == ord('"'))[::2]
@@ -232,7 +234,7 @@ class _Delimited:
             return False  # perhaps two ditto marks
         return self.separator != " " or not any(gap in b"\n" + block for gap in (b"  ", b"\t", b"\n "))
 
-    def _leniently(self, block: bytes, line: int) -> tuple[Chunk, int]:
+    def _parse_with_csv(self, block: bytes, line: int) -> tuple[Chunk, int]:
         lines = [raw.decode() for raw in io.BytesIO(block)]
         *found, end = split_lines([*lines, _END], self.separator, line)
         if end.cells != [_END]:

@@ -15,7 +15,7 @@ from xml.etree import ElementTree
 import numpy as np
 
 from pcareport.data.files import File
-from pcareport.data.limits import MOST_BLANK_CELLS, MOST_CELLS_AT_ONCE, MOST_UNPACKED_BYTES, within
+from pcareport.data.limits import MOST_BLANK_CELLS, MOST_CELLS_AT_ONCE, MOST_UNPACKED_BYTES, check_limit
 from pcareport.errors import DataError
 
 # What a format says: a fraction shown as a percentage, a length of time, or else a sign beside the number.
@@ -50,7 +50,9 @@ def check_size(file: File) -> None:
     """The library holds a sheet as a full rectangle, so one far-off cell could exhaust the memory."""
     with zipfile.ZipFile(file.path) as archive:
         parts = archive.infolist()
-        within(sum(part.file_size for part in parts), MOST_UNPACKED_BYTES, "bytes when unpacked", file.name)
+        check_limit(
+            sum(part.file_size for part in parts), MOST_UNPACKED_BYTES, "bytes when unpacked", file.name
+        )
         for part in parts:
             if not re.fullmatch(r"xl/worksheets/[^/]+\.xml", part.filename):
                 continue
@@ -68,7 +70,7 @@ def check_size(file: File) -> None:
                         )
                         bottom, filled = int(found[-1][1]), filled + len(found)
                     area = (_column(right) + 1) * bottom
-                    within(area, MOST_CELLS_AT_ONCE, "cells from A1 to a sheet's last cell", file.name)
+                    check_limit(area, MOST_CELLS_AT_ONCE, "cells from A1 to a sheet's last cell", file.name)
                     piece = piece[-200:] + more if (more := sheet.read(1 << 20)) else b""
                 if area - filled > MOST_BLANK_CELLS:
                     raise DataError(

@@ -16,7 +16,7 @@ from pcareport.data.chunks import HEAD_ROWS, Chunk, Types, sample_rows
 from pcareport.data.conventions import Conventions
 from pcareport.data.files import File
 from pcareport.data.layout.header import distinct
-from pcareport.data.limits import MOST_COLUMNS, changed, within
+from pcareport.data.limits import MOST_COLUMNS, changed, check_limit
 from pcareport.data.read_log import EMPTY_LOG, ReadLog
 from pcareport.errors import DataError
 from pcareport.options import ReadOptions
@@ -57,7 +57,7 @@ class FrameTable(CellTable):
         cells = frame.cells.head(options.last_row) if options.last_row else frame.cells
         if isinstance(cells, pl.LazyFrame):
             if file:
-                within(len(cells.collect_schema()), MOST_COLUMNS, "columns", self.name)
+                check_limit(len(cells.collect_schema()), MOST_COLUMNS, "columns", self.name)
             cells = _readable(cells)
             first = cells.head(HEAD_ROWS + 1).collect()
             cells = first if first.height <= HEAD_ROWS else cells

@@ -7,10 +7,10 @@ from typing import Any
 import polars as pl
 import pyreadstat
 
-from pcareport.data.chunks import as_text, side_by_side
+from pcareport.data.chunks import as_text, column_stack
 from pcareport.data.files import File
 from pcareport.data.formats.frames import Frame
-from pcareport.data.limits import MOST_CELLS_AT_ONCE, within
+from pcareport.data.limits import MOST_CELLS_AT_ONCE, check_limit
 from pcareport.data.names import tidy
 from pcareport.data.read_log import ReadLog, Reinterpreted
 from pcareport.data.values import scales
@@ -21,7 +21,7 @@ def read_labelled(file: File, form: str, options: ReadOptions) -> Frame:
     """A variable with a label is called "name (label)"."""
     read = pyreadstat.read_sav if form == "SPSS" else pyreadstat.read_dta
     _, meta = read(file.path, metadataonly=True, output_format="dict", encoding=options.encoding)
-    within((meta.number_rows or 0) * meta.number_columns, MOST_CELLS_AT_ONCE, "cells", file.name)
+    check_limit((meta.number_rows or 0) * meta.number_columns, MOST_CELLS_AT_ONCE, "cells", file.name)
     # Stata's own .a, .b... are never numbers.
     cells, meta = read(
         file.path, output_format="polars", user_missing=form == "SPSS", encoding=options.encoding
@@ -52,7 +52,7 @@ def read_labelled(file: File, form: str, options: ReadOptions) -> Frame:
             categories.add(position)
         columns.append(column)
     log = ReadLog(typed_format=form, reinterpreted=tuple(changes))
-    return Frame(side_by_side(columns), names, categories=frozenset(categories), log=log)
+    return Frame(column_stack(columns), names, categories=frozenset(categories), log=log)
 
 
 def _is_category(column: pl.Series, labels: Mapping[Any, str], sharing: int) -> bool:

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from pcareport.data.chunks import side_by_side
+from pcareport.data.chunks import column_stack
 from pcareport.data.formats.frames import Frame
 from pcareport.errors import DataError
 
@@ -56,7 +56,7 @@ def _from_array(array: np.ndarray) -> pl.DataFrame:
     if array.dtype.kind in "iuf" and array.size:
         native = np.float64 if array.dtype.itemsize > 8 else array.dtype.newbyteorder("=")
         return pl.from_numpy(array.astype(native, copy=False), orient="row")
-    return side_by_side([_from_objects(column.tolist()) for column in array.T])
+    return column_stack([_from_objects(column.tolist()) for column in array.T])
 
 
 def _from_objects(cells: list[Any]) -> pl.Series:
@@ -89,7 +89,7 @@ def _from_pandas(frame: Any) -> Frame:
     if len(dtypes) == 1 and isinstance(dtype := dtypes.pop(), np.dtype) and dtype.kind in "iuf":
         cells = _from_array(frame.to_numpy())
     else:
-        cells = side_by_side([_from_series(column) for _, column in frame.items()])
+        cells = column_stack([_from_series(column) for _, column in frame.items()])
     if levels:
         cells = pl.DataFrame(
             [_from_series(level).alias(f"index {at}") for at, level in enumerate(levels)]

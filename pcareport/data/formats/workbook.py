@@ -8,18 +8,18 @@ import fastexcel
 import numpy as np
 import polars as pl
 
-from pcareport.data.chunks import MIDNIGHT, Chunk, Types, as_text, side_by_side
+from pcareport.data.chunks import MIDNIGHT, Chunk, Types, as_text, column_stack
 from pcareport.data.conventions import Conventions
 from pcareport.data.files import File
 from pcareport.data.formats.formatting import ELAPSED, PERCENT, Formatting, check_size, read_formatting
 from pcareport.data.layout.bounds import TOP_ROWS, Line, find_layout
-from pcareport.data.layout.sheet import Sheet
-from pcareport.data.limits import MOST_CELL_CHARACTERS, within
+from pcareport.data.layout.raw_table import RawTable
+from pcareport.data.limits import MOST_CELL_CHARACTERS, check_limit
 from pcareport.data.names import locate
 from pcareport.data.read_log import ReadLog, Workbook
 from pcareport.data.values.durations import written
 from pcareport.data.values.notation import shifted
-from pcareport.data.values.numbers import end_to_end
+from pcareport.data.values.numbers import concatenate
 from pcareport.errors import DataError, OptionError, suggestion
 from pcareport.options import ReadOptions
 
@@ -45,7 +45,7 @@ class _Grid:
         return [cells.slice(at, self.height) for at in range(first * self.height, len(cells), self.height)]
 
 
-def read_workbook(file: File, options: ReadOptions, saved: Conventions) -> Sheet:
+def read_workbook(file: File, options: ReadOptions, saved: Conventions) -> RawTable:
     if file.start.startswith(b"PK"):
         check_size(file)
     # Given a path, the library would go by its suffix.
@@ -55,7 +55,7 @@ def read_workbook(file: File, options: ReadOptions, saved: Conventions) -> Sheet
         raise DataError(f'Sheet "{name}" of {file.name} is empty. Choose another with --sheet.')
     grid, formatting = _grid(book, name, numbers), read_formatting(file, name)
     longest = max(grid.text.str.len_chars().top_k(1).drop_nulls(), default=0)
-    within(longest, MOST_CELL_CHARACTERS, "characters in a cell", file.name)
+    check_limit(longest, MOST_CELL_CHARACTERS, "characters in a cell", file.name)
     # Where text may have decimal commas, the true numbers must be told from it, which takes another load.
     marks = {options.decimal, *(column.decimal for column in saved.columns.values())}
     if mixed := "," in marks or grid.text.str.contains("[0-9０-９][,，][0-9０-９]").any():
@@ -68,7 +68,7 @@ def read_workbook(file: File, options: ReadOptions, saved: Conventions) -> Sheet
     filled = grid.text.is_not_null().to_numpy().reshape(-1, grid.height)
     first, rows = int(filled.any(axis=1).argmax()), np.flatnonzero(filled.any(axis=0))
     top = rows[: TOP_ROWS + int((rows < (options.header_row or 0)).sum())]
-    lines = zip(top, side_by_side(grid.columns(grid.text, first))[top].fill_null("").rows(), strict=True)
+    lines = zip(top, column_stack(grid.columns(grid.text, first))[top].fill_null("").rows(), strict=True)
     layout = find_layout(
         [Line(int(row) + 1, cells) for row, cells in lines], options, f'Sheet "{name}" of {file.name}'
     )
@@ -76,7 +76,7 @@ def read_workbook(file: File, options: ReadOptions, saved: Conventions) -> Sheet
     body = rows[rows >= skipped]
     merged = 0 if "merged" in options.as_written else _fill_merged(grid, formatting, body)
     columns = grid.columns(grid.text, first)
-    cells = side_by_side([*columns, columns[0].clear(grid.height)]).slice(skipped)
+    cells = column_stack([*columns, columns[0].clear(grid.height)]).slice(skipped)
 
     def blocks(types: Types) -> Iterator[tuple[Chunk, bool]]:
         yield Chunk(cells, range(skipped + 1, grid.height + 1)), True
@@ -84,8 +84,8 @@ def read_workbook(file: File, options: ReadOptions, saved: Conventions) -> Sheet
     others = tuple(other for other in book.sheet_names if other != name)
     hidden = int(np.isin(body, formatting.hidden_rows).sum())
     log = ReadLog(workbook=Workbook(name, others, merged, hidden, formatting.empty_formulas))
-    stored = side_by_side(grid.columns(grid.numbers, first)) if mixed else None
-    return Sheet(layout, len(columns), blocks, lambda: log, separator="", stored=stored)
+    stored = column_stack(grid.columns(grid.numbers, first)) if mixed else None
+    return RawTable(layout, len(columns), blocks, lambda: log, separator="", stored=stored)
 
 
 def _load(book: fastexcel.ExcelReader, name: str, dtype: Loaded) -> fastexcel.ExcelSheet:
@@ -118,13 +118,13 @@ def _choose(book: fastexcel.ExcelReader, wanted: str | None, source: str) -> tup
 
 
 def _values(book: fastexcel.ExcelReader, name: str, dtype: Loaded) -> pl.Series:
-    return end_to_end(pl.DataFrame(_load(book, name, dtype)).get_columns())
+    return concatenate(pl.DataFrame(_load(book, name, dtype)).get_columns())
 
 
 def _grid(book: fastexcel.ExcelReader, name: str, numbers: pl.DataFrame) -> _Grid:
     sheet = _load(book, name, "string")
-    text = end_to_end(pl.DataFrame(sheet).get_columns()).str.replace(MIDNIGHT, "$1")
-    exact = end_to_end(numbers.get_columns())
+    text = concatenate(pl.DataFrame(sheet).get_columns()).str.replace(MIDNIGHT, "$1")
+    exact = concatenate(numbers.get_columns())
     # Read as text, a number is rounded to nine decimals.
     rounded = (text.cast(pl.Float64, strict=False) != exact).arg_true()
     text = text.scatter(rounded, as_text(exact.gather(rounded)))

@@ -10,7 +10,7 @@ from statistics import median
 
 from pcareport.data.layout.header import UNIT, name_row
 from pcareport.data.values.dates import is_date
-from pcareport.data.values.numbers import MISSING, is_number, plain_cell
+from pcareport.data.values.numbers import MISSING, is_number, normalize_cell
 from pcareport.errors import DataError
 from pcareport.options import ReadOptions
 
@@ -33,24 +33,24 @@ class Layout:
     body: Sequence[Line]
 
 
-def shape(cells: Sequence[str], missing: Sequence[str] = ()) -> str:
-    """One letter for each cell."""
-    letters = (ABSENT if cell in missing else _letter(cell) for cell in cells[:JUDGED_COLUMNS])
+def type_pattern(cells: Sequence[str], missing: Sequence[str] = ()) -> str:
+    """One letter for the type of each cell."""
+    letters = (ABSENT if cell in missing else _cell_type(cell) for cell in cells[:JUDGED_COLUMNS])
     return "".join(letters).ljust(JUDGED_COLUMNS)
 
 
 @lru_cache(1 << 14)
-def _letter(cell: str) -> str:
+def _cell_type(cell: str) -> str:
     if is_number(cell):
         return NUMBER
-    bare = plain_cell(cell).lower()
+    bare = normalize_cell(cell).lower()
     return BLANK if not bare else ABSENT if bare in MISSING else DATE if is_date(cell) else WORD
 
 
 def find_layout(lines: Sequence[Line], options: ReadOptions, source: str) -> Layout:
     """Split the lines that are not blank."""
     lines = [line for line in lines if line.number <= (options.last_row or line.number)]
-    lines = [line for line in lines if any(plain_cell(cell) for cell in line.cells)]
+    lines = [line for line in lines if any(normalize_cell(cell) for cell in line.cells)]
     skipped = sum(line.number < (options.header_row or 0) for line in lines)
     above, lines = lines[:skipped], lines[skipped:]
     top = end = 0
@@ -75,22 +75,22 @@ class _HeaderFinder:
 
     def __init__(self, lines: Sequence[Line], missing: Sequence[str]) -> None:
         self.lines = lines
-        self.shapes = [shape(line.cells, missing) for line in lines]
-        self.filled = [JUDGED_COLUMNS - letters.count(BLANK) for letters in self.shapes]
-        valued = [row for row, letters in enumerate(self.shapes) if NUMBER in letters or DATE in letters]
+        self.patterns = [type_pattern(line.cells, missing) for line in lines]
+        self.filled = [JUDGED_COLUMNS - letters.count(BLANK) for letters in self.patterns]
+        valued = [row for row, letters in enumerate(self.patterns) if NUMBER in letters or DATE in letters]
         widest = max((self.filled[row] for row in valued), default=0)
         body = [row for row in valued if 2 * self.filled[row] > widest]
         self.usual = median(self.filled[row] for row in body) if body else max(self.filled)
         lower = (
             "".join(column)
-            for column in zip(*(self.shapes[row] for row in body[len(body) > 1 :]), strict=True)
+            for column in zip(*(self.patterns[row] for row in body[len(body) > 1 :]), strict=True)
         )
         self.columns = {
             index: max(NUMBER, DATE, key=column.count)
             for index, column in enumerate(lower)
             if 0 < column.count(NUMBER) + column.count(DATE) >= column.count(WORD)
         }
-        self.counts = [Counter(letters[index] for index in self.columns) for letters in self.shapes]
+        self.counts = [Counter(letters[index] for index in self.columns) for letters in self.patterns]
 
     def header(self) -> tuple[int, int]:
         """The header's first row, and the first row after it."""
@@ -161,7 +161,7 @@ class _HeaderFinder:
 
     def _is_upper_header(self, row: int) -> bool:
         same_width = len(self.lines[row].cells) == len(self.lines[row + 1].cells)
-        spans = self.filled[row] > 1 or self.shapes[row].startswith(BLANK)
+        spans = self.filled[row] > 1 or self.patterns[row].startswith(BLANK)
         keyed = self.lines[row].cells[0].endswith((":", "："))
         close = self._adjoins(row + 1) or (self._is_names(row) and self.filled[row] > self.filled[row + 1])
         return (
@@ -179,9 +179,9 @@ class _HeaderFinder:
         if self.counts[row][NUMBER] + self.counts[row][DATE]:
             return self.filled[row - 1] >= self.filled[row]
         later = [
-            line for index, line in enumerate(self.lines) if index > row and NUMBER in self.shapes[index]
+            line for index, line in enumerate(self.lines) if index > row and NUMBER in self.patterns[index]
         ]
-        words = {self.lines[row].cells[index] for index in self.columns if self.shapes[row][index] == WORD}
+        words = {self.lines[row].cells[index] for index in self.columns if self.patterns[row][index] == WORD}
         seen = {cell for line in later for index, cell in enumerate(line.cells) if index in self.columns}
         labelled = self.filled[row] > len(self.columns) - self.counts[row][BLANK]
         remark = labelled and len(words) == 1 and not UNIT.fullmatch(min(words).strip())
@@ -189,15 +189,17 @@ class _HeaderFinder:
 
     def _numbers(self, row: int) -> dict[int, float]:
         cells = {
-            index: self.lines[row].cells[index] for index in self.columns if self.shapes[row][index] == NUMBER
+            index: self.lines[row].cells[index]
+            for index in self.columns
+            if self.patterns[row][index] == NUMBER
         }
-        return {index: value for index, cell in cells.items() if (value := _rough(cell)) is not None}
+        return {index: value for index, cell in cells.items() if (value := _to_float(cell)) is not None}
 
     def _is_numbered_header(self, row: int) -> bool:
         """Years, dates or wavelengths as names: a rising or falling run that is unlike the rows below."""
         below = range(row + 1, min(row + 30, len(self.lines)))
         measured = [index for index, letter in self.columns.items() if letter == NUMBER]
-        if not below or 2 * sum(self.shapes[row][index] == DATE for index in measured) > len(measured):
+        if not below or 2 * sum(self.patterns[row][index] == DATE for index in measured) > len(measured):
             return bool(below)
         numbers, others = self._numbers(row), [self._numbers(other) for other in below]
         steps = _steps(numbers)
@@ -212,8 +214,8 @@ class _HeaderFinder:
         if len(steps) < 2 or not (even or len(steps) >= 7) or runs_are_usual:
             return False
         # Data seldom runs evenly for long, and still less often from 1, or in a file with labels.
-        signs = (steps[0] == 1 and min(numbers.values()) in (0, 1)) + (WORD in self.shapes[row])
-        corner = self.shapes[row][0] == BLANK != self.shapes[row + 1][0]
+        signs = (steps[0] == 1 and min(numbers.values()) in (0, 1)) + (WORD in self.patterns[row])
+        corner = self.patterns[row][0] == BLANK != self.patterns[row + 1][0]
         if even and (corner or len(steps) >= (6, 3, 2)[signs]):
             return True
         unlike = 0
@@ -225,9 +227,9 @@ class _HeaderFinder:
         return unlike >= 0.8 * len(numbers) and (len(others) > 2 or even)
 
 
-def _rough(cell: str) -> float | None:
+def _to_float(cell: str) -> float | None:
     try:
-        return float(plain_cell(cell).replace(",", "."))
+        return float(normalize_cell(cell).replace(",", "."))
     except ValueError:
         return None
 

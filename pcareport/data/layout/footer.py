@@ -8,10 +8,10 @@ import polars as pl
 from numpy.typing import NDArray
 
 from pcareport.data.chunks import Chunk, as_text
-from pcareport.data.layout.bounds import ABSENT, BLANK, DATE, NUMBER, WORD, shape
-from pcareport.data.values.numbers import PADDING, end_to_end, plain_cell, to_numbers
+from pcareport.data.layout.bounds import ABSENT, BLANK, DATE, NUMBER, WORD, type_pattern
+from pcareport.data.values.numbers import PADDING, concatenate, normalize_cell, to_numbers
+from pcareport.stats.arrays import Matrix
 
-Floats = NDArray[np.float64]
 _NEVER_A_NAME = "sub-? ?total|grand total|[合総小] *計|総 *数|総合計"
 _TOTAL = f"{_NEVER_A_NAME}|totals?|totale|totaal|sum|summe|somme|suma|gesamt|insgesamt|計|全体"
 _SUMMARY = re.compile(rf"(?:{_TOTAL}|overall|average|avg|mean|平 *均値?)\.? *(?:\(.*\))? *:?")
@@ -23,29 +23,29 @@ TOTAL_LABEL = rf"(?i)^\s*(?:{_TOTAL})(?:[ :(（]|$)|(?: totals?|計)\s*$"
 _MOST_FOOTER_ROWS = 200
 
 
-def measure(cells: pl.DataFrame, numeric: Sequence[int], mark: str, stored: pl.Series | None) -> Floats:
+def numbers(cells: pl.DataFrame, numeric: Sequence[int], mark: str, stored: pl.Series | None) -> Matrix:
     columns = [cells.to_series(index) for index in numeric]
     if any(column.dtype != pl.String for column in columns):
         columns = [
             column.cast(pl.Float64) if column.dtype != pl.String else to_numbers(column, mark)
             for column in columns
         ]
-        values = end_to_end(columns)
+        values = concatenate(columns)
     else:
-        values = to_numbers(end_to_end(columns), mark)
+        values = to_numbers(concatenate(columns), mark)
     values = values if stored is None else stored.fill_null(values)
-    found: Floats = values.to_numpy().reshape(len(columns), -1).T
+    found: Matrix = values.to_numpy().reshape(len(columns), -1).T
     return np.where(np.abs(found) < 1e300, found, np.nan)
 
 
-def adds_up(row: Floats, sums: Floats, share: float = 0.5) -> NDArray[np.bool_]:
+def adds_up(row: Matrix, sums: Matrix, share: float = 0.5) -> NDArray[np.bool_]:
     """Whether `share` of a row's numbers are the sums, allowing for rounding. The rest may be rates."""
     matches = ((np.abs(row - sums) <= 1e-3 * np.abs(sums)) & (sums != 0)).sum(axis=-1)
     filled = (np.abs(row) > 0).sum(axis=-1)
     return np.asarray((matches >= np.clip(filled, 1, 2)) & (matches >= share * filled))
 
 
-def named_totals(rows: Chunk, labels: Sequence[int], numbers: Callable[[], Floats]) -> dict[int, str]:
+def named_totals(rows: Chunk, labels: Sequence[int], parse: Callable[[], Matrix]) -> dict[int, str]:
     """Rows anywhere that say they are totals: "Subtotal", or "North total" if the rows beside it add up."""
     found: dict[int, str] = {}
     for index in labels:
@@ -56,7 +56,7 @@ def named_totals(rows: Chunk, labels: Sequence[int], numbers: Callable[[], Float
     if not found:
         return found
     places = np.array(sorted(found))
-    values = numbers().copy()
+    values = parse().copy()
     claimed, values[places] = values[places], 0
     running = np.nancumsum(values, axis=0)
     runs = np.diff(running[places], axis=0, prepend=0, append=running[-1:])
@@ -66,19 +66,19 @@ def named_totals(rows: Chunk, labels: Sequence[int], numbers: Callable[[], Float
     return {
         row: found[row]
         for row, sure in zip(places.tolist(), proven, strict=True)
-        if sure or re.fullmatch(_NEVER_A_NAME, plain_cell(found[row]).lower())
+        if sure or re.fullmatch(_NEVER_A_NAME, normalize_cell(found[row]).lower())
     }
 
 
 def footer(rows: Chunk, letters: str, totals: dict[int, str]) -> tuple[dict[int, str], dict[int, str]]:
-    """The summary rows and the footnotes that end a table, whose columns have the shape `letters`."""
+    """The summary rows and the footnotes that end a table, whose columns have the types `letters`."""
     cells, width = rows.cells, len(letters.rstrip())
     run = []
     for row in range(cells.height - 1, max(cells.height - _MOST_FOOTER_ROWS, 0), -1):
         texts = [cell or "" for cell in cells.row(row)]
-        own = shape(texts)
-        column = next((index for index, cell in enumerate(texts) if plain_cell(cell)), 0)
-        label = plain_cell(texts[column]).lower()
+        own = type_pattern(texts)
+        column = next((index for index, cell in enumerate(texts) if normalize_cell(cell)), 0)
+        label = normalize_cell(texts[column]).lower()
         filled = len(own) - own.count(BLANK)
         words = sum(
             mine == WORD == usual
@@ -113,7 +113,7 @@ def footer(rows: Chunk, letters: str, totals: dict[int, str]) -> tuple[dict[int,
     return summaries, footnotes
 
 
-def is_bare_total(values: Floats, unlabelled: bool) -> bool:
+def is_bare_total(values: Matrix, unlabelled: bool) -> bool:
     """Whether the last row holds the column sums. There, fewer digits than elsewhere are proof enough."""
     last, rest = values[-1], values[:-1]
     if (np.abs(last) > 0).sum() < (1 if unlabelled else 2):
@@ -125,5 +125,5 @@ def is_bare_total(values: Floats, unlabelled: bool) -> bool:
 
 def may_end_table(label: str) -> bool:
     """Whether a last row that starts so could be a summary or a note."""
-    label = plain_cell(label).lower()
+    label = normalize_cell(label).lower()
     return bool(_SUMMARY.fullmatch(label) or _STATISTIC.fullmatch(label) or _FOOTNOTE.match(label))

@@ -22,14 +22,25 @@ def title(above: Sequence[Sequence[str]]) -> str | None:
     return cells[0] if phrase and not re.search(detail, cells[0]) else None
 
 
+def without_import_ids(header: list[list[str]]) -> list[list[str]]:
+    """Qualtrics writes a third header row for its own use, and repeats its own names in the second."""
+    if len(header) != 3 or not header[2][0].startswith('{"ImportId"'):
+        return header
+    pairs = zip(*header[:2], strict=False)
+    return [
+        header[0],
+        ["" if text.replace(" ", "") == name.replace(" ", "") else text for name, text in pairs],
+    ]
+
+
 def name_row(header: Sequence[Sequence[str]]) -> int:
     """The row that best tells the columns apart in words, rather than in codes or units."""
 
-    def worth(row: Sequence[str]) -> float:
+    def score(row: Sequence[str]) -> float:
         distinct = {cell for cell in row if cell.strip("-:")}
         return sum(0.5 if UNIT.fullmatch(cell) else 0.75 if _CODE.fullmatch(cell) else 1 for cell in distinct)
 
-    return max(range(len(header)), key=lambda index: worth(header[index])) if len(header) > 1 else 0
+    return max(range(len(header)), key=lambda index: score(header[index])) if len(header) > 1 else 0
 
 
 def merge(header: Sequence[Sequence[str]]) -> tuple[list[str], dict[int, str]]:

@@ -5,7 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from pcareport.data.layout.bounds import JUDGED_COLUMNS, NUMBER, Line, shape
+from pcareport.data.layout.bounds import JUDGED_COLUMNS, NUMBER, Line, type_pattern
 from pcareport.data.values.numbers import is_number
 
 
@@ -51,7 +51,10 @@ def _opens_cell(line: str, separator: str) -> bool:
 
 def _are_alike(line: str, other: str, separator: str) -> bool:
     cells, others = (one.rstrip("\r\n").split(separator) for one in (line, other))
-    numbers = any(mine == theirs == NUMBER for mine, theirs in zip(shape(cells), shape(others), strict=True))
+    numbers = any(
+        mine == theirs == NUMBER
+        for mine, theirs in zip(type_pattern(cells), type_pattern(others), strict=True)
+    )
     return len(cells) == len(others) > 1 and numbers
 
 
@@ -60,7 +63,7 @@ def find_separator(top: Sequence[str]) -> str:
     top = [line[: 1 << 20] for line in top if not line.startswith("#")]
     sample = top if len(top) < 60 else top[-40:]
 
-    def merit(separator: str) -> tuple[float, int]:
+    def score(separator: str) -> tuple[float, int]:
         try:
             # Each line alone, since the sample may begin inside a quoted cell.
             rows = [
@@ -85,6 +88,6 @@ def find_separator(top: Sequence[str]) -> str:
     filled = [line.strip() for line in top if line.strip()]
     if len(filled) > 1 and not re.search(r"[,;\t|]|\d", filled[0]) and all(map(is_number, filled[1:])):
         return ";"
-    merits = {separator: merit(separator) for separator in "\t;,| "}
+    merits = {separator: score(separator) for separator in "\t;,| "}
     best = max(merits, key=merits.__getitem__)
     return best if any(merits[best]) else ","

@@ -5,7 +5,7 @@ from itertools import combinations
 
 import polars as pl
 
-from pcareport.data.values.numbers import is_missing, plain, plain_cell
+from pcareport.data.values.numbers import is_missing, normalize, normalize_cell
 from pcareport.errors import DataError, OptionError
 from pcareport.options import ReadOptions
 
@@ -41,12 +41,12 @@ _EXAMPLES = "2026-01-05, 5 Jan 2026, 2026年1月5日 or 2026-W02"
 
 
 def is_date(cell: str) -> bool:
-    cell = plain_cell(cell).lower()
+    cell = normalize_cell(cell).lower()
     return bool(re.search(r"\d[^\d.]|\..*\.", cell) and (re.match(_WRITTEN, cell) or re.match(_WEEK, cell)))
 
 
 def look_like_dates(cells: pl.Series) -> pl.Series:
-    """For cells that are already plain. Whole numbers do not count."""
+    """For cells that are already normalized. Whole numbers do not count."""
     return cells.str.to_lowercase().str.contains(f"{_WRITTEN}|{_WEEK}|{_ERA}|{_COMPACT}t[0-9:]+z?$")
 
 
@@ -70,8 +70,8 @@ def to_days(cells: pl.Series, options: ReadOptions, timezone: str | None, where:
 def to_times(cells: pl.Series, options: ReadOptions, where: str) -> tuple[pl.Series, pl.Series]:
     """Each cell's time as written, and its instant if it carries a zone."""
     typed = cells.alias("typed").drop_nulls().unique(maintain_order=True)
-    typed = typed.filter(~is_missing(plain(typed), options.missing_values))
-    text = plain(typed).str.to_lowercase()
+    typed = typed.filter(~is_missing(normalize(typed), options.missing_values))
+    text = normalize(typed).str.to_lowercase()
     spelled = _without_eras(text)
     for pattern, first_day in _PERIODS.items():
         spelled = spelled.str.replace(pattern, first_day)

@@ -40,7 +40,7 @@ PATTERNS = {mark: _pattern(mark) for mark in ".,"}
 _SIMPLE = re.compile(r"-?[0-9]+(?:[.,][0-9]+)?")
 
 
-def plain_cell(cell: str) -> str:
+def normalize_cell(cell: str) -> str:
     return (cell if cell.isascii() else cell.translate(_TRANSLATION)).strip(PADDING)
 
 
@@ -48,11 +48,11 @@ def is_number(cell: str) -> bool:
     """Whether one cell is a number under either decimal mark."""
     if _SIMPLE.fullmatch(cell):
         return True
-    cell = plain_cell(cell)
+    cell = normalize_cell(cell)
     return bool(re.match(r"\D{0,6}\d", cell)) and any(re.match(form, cell) for form in PATTERNS.values())
 
 
-def plain(cells: pl.Series) -> pl.Series:
+def normalize(cells: pl.Series) -> pl.Series:
     """Without padding, and with ASCII for full-width characters and dashes."""
     if cells.str.len_bytes().sum() != cells.str.len_chars().sum():
         cells = cells.str.replace_many(_PLAIN)
@@ -60,12 +60,12 @@ def plain(cells: pl.Series) -> pl.Series:
 
 
 def is_missing(cells: pl.Series, spellings: Sequence[str] = ()) -> pl.Series:
-    """For cells that are already plain."""
-    known = MISSING.union(plain_cell(spelling).lower() for spelling in spellings)
+    """For cells that are already normalized."""
+    known = MISSING.union(normalize_cell(spelling).lower() for spelling in spellings)
     return cells.str.to_lowercase().is_in(list(known)).fill_null(True)
 
 
-def end_to_end(columns: Sequence[pl.Series]) -> pl.Series:
+def concatenate(columns: Sequence[pl.Series]) -> pl.Series:
     """Many columns as one, so that the cost of a step does not grow with their count."""
     return pl.concat(columns, rechunk=True).alias("cell")
 
@@ -74,12 +74,12 @@ def to_numbers(cells: pl.Series, mark: str) -> pl.Series:
     """Null where a cell is no number. Only cells that fail the plain cast pay for the full grammar."""
     # Where most cells will fail it, picking them out costs more than it saves.
     if len(cells) > 10 * PROBE and _cast(cells.gather_every(len(cells) // PROBE), mark).count() < PROBE / 2:
-        return _formatted(plain(cells), mark)
+        return _formatted(normalize(cells), mark)
     values = _cast(cells, mark)
     if values.null_count() == cells.null_count():
         return values
     failed = (values.is_null() & cells.is_not_null()).arg_true()
-    return values.scatter(failed, _formatted(plain(cells.gather(failed)), mark))
+    return values.scatter(failed, _formatted(normalize(cells.gather(failed)), mark))
 
 
 def spelled_codes(missing_values: Sequence[str]) -> list[float]:

@@ -45,7 +45,7 @@ _OPPOSITES = {
 }
 _NEVER = "never|not at all|(まったく|全く|全然)(し|でき)?ない"
 # By the rank of the lowest answer. No two kinds of scale share a rank, and saved models hold these.
-_LADDERS = {
+_ORDINAL_WORDS = {
     ("frequency", 100): (
         _NEVER,
         "almost never|hardly ever|very rarely",
@@ -80,7 +80,7 @@ _LADDERS = {
         "excellent",
     ),
 }
-_FAMILIES = (*_OPPOSITES, *(family for family, _ in _LADDERS))
+_FAMILIES = (*_OPPOSITES, *(family for family, _ in _ORDINAL_WORDS))
 _USUAL_FREQUENCY = (100, 102, 105, 107, 109)
 
 
@@ -105,8 +105,8 @@ def ranks_of(answer: str) -> dict[str, int]:
     """An answer's rank on each usual scale that has it. Between opposites, the middle one is 0."""
     found = {
         family: rank
-        for (family, lowest), ladder in _LADDERS.items()
-        for rank, words in enumerate(ladder, lowest)
+        for (family, lowest), answers in _ORDINAL_WORDS.items()
+        for rank, words in enumerate(answers, lowest)
         if re.fullmatch(words, answer)
     }
     if re.fullmatch(_NEUTRAL, answer):

@@ -9,7 +9,7 @@ import polars as pl
 from pcareport.data.values.dates import PERIOD, look_like_dates
 from pcareport.data.values.durations import DURATION
 from pcareport.data.values.notation import ABOVE, BELOW, TRACE
-from pcareport.data.values.numbers import PATTERNS, end_to_end, is_missing, plain
+from pcareport.data.values.numbers import PATTERNS, concatenate, is_missing, normalize
 from pcareport.data.values.scales import ANCHORED
 
 # A code is digits that were typed as text, such as 001. An empty column has no value in the head.
@@ -49,7 +49,7 @@ class TypeCounts:
         """`stored` has the numbers that a workbook holds as such, whose text shows nobody's decimal mark."""
         if not columns or not len(columns[0]):
             return
-        cells = end_to_end(columns)
+        cells = concatenate(columns)
         # Most cells are like 0.25 or -12.5, which can be read in one way only.
         decimals = cells.str.contains(r"^-?(?:[0-9]+\.(?:[0-9]{1,2}|[0-9]{4,})|0\.[0-9]+)$").fill_null(False)
         rest = (~decimals).arg_true()
@@ -67,7 +67,7 @@ class TypeCounts:
         if len(distinct) < len(cells) / 2:
             flags = pl.DataFrame(self._flags(distinct)).with_columns(distinct)
             return cells.to_frame().join(flags, on="cell", how="left", maintain_order="left")[:, 1:].to_dict()
-        cells = plain(cells)
+        cells = normalize(cells)
         filled = ~is_missing(cells, self._missing)
         # In one query, so that polars searches for the patterns side by side.
         found = cells.to_frame().select(

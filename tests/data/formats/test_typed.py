@@ -10,7 +10,7 @@ import pyarrow.parquet
 import pyreadstat
 import pytest
 
-from pcareport.data.measurements import unfit_columns
+from pcareport.data.measurements import non_measurements
 from pcareport.data.names import require
 from pcareport.data.sources import open_table, read
 from pcareport.options import ReadOptions
@@ -62,6 +62,6 @@ def test_labels_and_declared_codes(tmp_path, page_one, form):
         "town": ["Leeds", "York", "York", "Leeds"],
         "age": [30, 40, None if declared else 0, 50],
     }
-    assert unfit_columns(table, [0, 1, 2]) == {1: "category"}
+    assert non_measurements(table, [0, 1, 2]) == {1: "category"}
     assert require(["q1"], table.names, "") == [0]
     assert "a code for a missing value" in page_one(tmp_path / "t")

@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 from msgspec import structs
 
-from pcareport.data.chunks import HEAD_ROWS, side_by_side
+from pcareport.data.chunks import HEAD_ROWS, column_stack
 from pcareport.data.conventions import Conventions
 from pcareport.data.read_log import ReadLog, Reinterpreted
 from pcareport.data.table import Batch, Table, TableView
@@ -17,7 +17,7 @@ from pcareport.data.values.missing_codes import END_VALUES, Ends, find_codes, lo
 MOST_CELLS_WATCHED = 5_000_000
 
 
-class WithoutCodes(TableView):
+class MissingCodesTable(TableView):
     """The source is searched in a pass of its own only once a sample or a batch shows a likely code."""
 
     def __init__(self, inner: Table, saved: Conventions | None) -> None:
@@ -102,7 +102,7 @@ class WithoutCodes(TableView):
                         Reinterpreted("missing_code", self.names[position], count, f"{code:.12g}", None)
                     )
         return replace(
-            batch, numbers=side_by_side(columns), log=batch.log + ReadLog(reinterpreted=tuple(found))
+            batch, numbers=column_stack(columns), log=batch.log + ReadLog(reinterpreted=tuple(found))
         )
 
 
