@@ -12,9 +12,9 @@ from pcareport.text.lines import LONGEST_NAME, clip, length
 # Lengths are in Latin letters. Past LONG, a stem that nearly all names share is not worth repeating;
 # past LONGEST_LABEL, a name does not fit two lines of a plot.
 LONG, LONGEST_LABEL = 28, 48
-NEARLY_ALL = 0.7
-# A shorter opening that only some names share, such as "My manager", is part of what they mean.
-LONG_STEM = 24
+# A stem is understood if it is that of nearly all the names, or is a long one that many have. Otherwise it is
+# part of what a name means, as in "Proportion of seats won by Labour".
+NEARLY_ALL, MANY, LONG_STEM = 0.7, 0.3, 24
 FEWEST_ALIKE = 3
 SHORTEST_SHARED = 6
 _NUMBERING = re.compile(r"(\S{0,4}?\d+[a-z]?(?:[.:)）．：_]\s*|\s+|(?=[^\x00-\x7f])))?(.*)", re.S)
@@ -25,60 +25,73 @@ _TRIMMED = " \u3000:：-–_.、"
 @dataclass(frozen=True)
 class ShortNames:
     stemless: Mapping[str, str] = field(default_factory=dict)
-    keys: Mapping[str, str] = field(default_factory=dict)
-    """What goes before a name that is cut short, so that the legend can be searched for it."""
+    keyed: Mapping[str, str] = field(default_factory=dict)
+    """What stands for a name that does not fit. It starts with a key that the legend explains."""
+    wordy: frozenset[str] = frozenset()
+    """The names of each list that is mostly phrases. A sentence quotes them all alike."""
 
     def __call__(self, name: str, most: int = LONGEST_NAME) -> str:
         short = self.stemless.get(name, name)
-        return clip(short if length(short) <= most else self.keys.get(name, "") + short, most)
+        return clip(short if length(short) <= most else self.keyed.get(name, short), most)
 
     def legend(self, names: Sequence[str]) -> list[tuple[str, str]]:
         """Each name that a page may shorten: its shortest form, and the whole."""
         return [
-            (self(name, LONGEST_LABEL), name) for name in names if name in self.keys or name in self.stemless
+            (self(name, LONGEST_LABEL), name) for name in names if name in self.keyed or name in self.stemless
         ]
 
 
 def shorten(*lists: Sequence[str]) -> ShortNames:
     """Each list is of one kind, such as the variables or the groups."""
     stemless: dict[str, str] = {}
-    keys: dict[str, str] = {}
+    keyed: dict[str, str] = {}
+    wordy: set[str] = set()
     for names in lists:
-        short = _without_stems(names)
+        short, rests = _without_stems(names)
+        if 2 * sum(short.get(name, name).count(" ") >= 2 for name in names) > len(names):
+            wordy.update(names)
         uses = Counter(short.get(name, name) for name in names)
-        openings = Counter(clip(short.get(name, name), LONGEST_LABEL) for name in names)
+        openings = Counter(short.get(name, name)[:LONG] for name in names)
         for number, name in enumerate(names, 1):
             text = short.get(name, name)
             if name in short and uses[text] > 1:
                 short[name] = f"[{number}] {text}"
-                keys[name] = ""
             elif length(text) > LONGEST_LABEL:
-                numbered = _NUMBERING.findall(text)[0][0] and openings[clip(text, LONGEST_LABEL)] == 1
-                keys[name] = "" if numbered else f"[{number}] "
+                alike = openings[text[:LONG]] > 1
+                key = "" if _NUMBERING.findall(text)[0][0] and not alike else f"[{number}] "
+                keyed[name] = key + (rests.get(name, text) if alike else text)
         stemless |= short
-    return ShortNames(stemless, keys)
+    return ShortNames(stemless, keyed, frozenset(wordy))
 
 
-def _without_stems(names: Sequence[str]) -> dict[str, str]:
-    """Names that open alike lose the opening and the ending that they share. A question's number stays."""
+def _without_stems(names: Sequence[str]) -> tuple[dict[str, str], dict[str, str]]:
+    """Names that are alike, less the opening and the ending that they share. A question's number stays.
+
+    First those whose stem is understood, then the others.
+    """
+    understood: dict[str, str] = {}
+    others: dict[str, str] = {}
     if all(length(name) <= LONG for name in names):
-        return {}
+        return understood, others
     parts = {name: _NUMBERING.findall(name)[0] for name in names}
-    short: dict[str, str] = {}
-    for end in (slice(SHORTEST_SHARED * 2), slice(SHORTEST_SHARED), slice(-SHORTEST_SHARED, None)):
+    for end in (slice(LONG_STEM), slice(SHORTEST_SHARED), slice(-SHORTEST_SHARED, None)):
         families = defaultdict(list)
         for name, (_, text) in parts.items():
-            if name not in short:
+            if name not in understood:
                 families[text[end]].append(name)
         for family in families.values():
-            if len(family) >= FEWEST_ALIKE and max(map(length, family)) > LONG:
-                rests = _differences([_WORD.findall(parts[name][1]) for name in family])
-                found = {name: parts[name][0] + rest for name, rest in zip(family, rests, strict=True)}
-                saved = length(family[0]) - length(found[family[0]])
-                worthwhile = len(family) >= NEARLY_ALL * len(names) or saved >= LONG_STEM
-                if worthwhile and all(rests) and not any(text.isdecimal() for text in found.values()):
-                    short |= {name: text for name, text in found.items() if text != name}
-    return short
+            if len(family) < FEWEST_ALIKE or max(map(length, family)) <= LONG:
+                continue
+            rests = _differences([_WORD.findall(parts[name][1]) for name in family])
+            found = {name: parts[name][0] + rest for name, rest in zip(family, rests, strict=True)}
+            if not all(rests) or any(text.isdecimal() or text == name for name, text in found.items()):
+                continue
+            long_stem = length(family[0]) - length(found[family[0]]) >= LONG_STEM
+            if len(family) >= (MANY if long_stem else NEARLY_ALL) * len(names):
+                understood |= found
+            else:
+                others = found | others
+    return understood, others
 
 
 def _differences(texts: list[list[str]]) -> list[str]:

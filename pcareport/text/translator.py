@@ -20,7 +20,7 @@ from pcareport.text.lines import clip as clip
 
 MOST_LISTED = 40
 # A name that would melt into the sentence around it.
-_PHRASE = re.compile(r"[,?] |\?$| (and|with|versus) |( \S+){4}|[^\x00-\u2e7f]{16}")
+_PHRASE = re.compile(r"[,?] |\?$| (and|with|versus) |( \S+){4}| (is|are|was|were) |[^\x00-\u2e7f]{16}")
 _SPEC = re.compile(r"([a-z]*)(\d*)")
 _SYMBOLS = re.compile(r"\$([^$]+)\$")
 _SYMBOL_PART = re.compile(r"([_^])([A-Za-z0-9]+)|([A-Za-zα-ω])")
@@ -143,7 +143,8 @@ class Translator:
         """A user's text, in the language's quotes unless it is `bare`. A phrase is always quoted."""
         shown = self.short_name(text)
         usual = self.catalogue["format.name"] if kind == "name" else "{}"
-        before, after = (self.catalogue["format.phrase"] if _PHRASE.search(shown) else usual).split("{}")
+        phrase = text in self.short_names.wordy or _PHRASE.search(shown)
+        before, after = (self.catalogue["format.phrase"] if phrase else usual).split("{}")
         if self.html and any(bidirectional(character) in ("R", "AL") for character in shown):
             return Markup("{}<bdi>{}</bdi>{}").format(before, shown, after)
         return self._escaped(before + shown + after)

@@ -2,6 +2,8 @@ import pytest
 
 from pcareport.text.abbreviation import LONGEST_LABEL, shorten
 from pcareport.text.lines import clip, length, wrap
+from pcareport.text.resources import catalogue
+from pcareport.text.translator import Translator
 
 TOPICS = ["Price", "Speed of delivery", "Staff"]
 STATEMENTS = [
@@ -30,6 +32,24 @@ def test_a_shared_stem_is_dropped_even_beside_other_questions(pattern, topics):
 def test_a_short_opening_that_is_part_of_the_meaning_stays():
     names = [*STATEMENTS, "My manager listens to me", "My manager treats everyone in the team fairly"]
     assert [shorten(names)(name) for name in names] == names
+
+
+def test_where_most_names_are_phrases_a_sentence_quotes_them_all():
+    def listed(*names):
+        return Translator(catalogue("en", None), short_names=shorten(names)).value(names, "name")
+
+    assert listed("Staff seem friendly", "Good value overall", "Clean") == (
+        "“Staff seem friendly”, “Good value overall” and “Clean”"
+    )
+    assert listed("Ash", "Alcalinity of ash", "Hue") == "Ash, Alcalinity of ash and Hue"
+
+
+def test_a_stem_that_few_share_goes_only_from_a_label_too_short_for_it():
+    seats = [
+        f"Proportion of all the council seats that were won by {party}" for party in ("Red", "Blue", "Green")
+    ]
+    short = shorten([*seats, *(f"x{i}" for i in range(20))])
+    assert (short(seats[1]), short(seats[1], LONGEST_LABEL)) == (seats[1], "[2] Blue")
 
 
 def test_two_batteries_on_the_same_topics_stay_apart():

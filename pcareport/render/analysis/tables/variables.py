@@ -7,6 +7,7 @@ import numpy as np
 from pcareport.findings import captions
 from pcareport.model.frames import component_keys
 from pcareport.notes import Note
+from pcareport.plot.canvas import FULL
 from pcareport.plot.ordering import by_component, is_ordered
 from pcareport.render.analysis.equations import Equation, equations, is_short
 from pcareport.render.analysis.tables.base import Tables
@@ -20,6 +21,8 @@ WHOLE, MOST_VARIABLES = 40, 25
 MOST_EIGENVALUES = 14
 MOST_COMPONENTS = 10
 MOST_NAMES, LONGEST_FULL_NAME = 80, 600
+SMALLEST_TYPE = 0.75
+"""As a share of the usual size."""
 YES = "●"
 
 
@@ -35,7 +38,11 @@ class VariableTables(Tables):
 
     @cached_property
     def equations(self) -> list[Equation]:
-        return equations(self.analysis, self.shown)
+        """As many as one table holds in readable type."""
+        found = equations(self.analysis, self.shown)
+        while len(found) > 1 and not fits(self.fonts, self._coefficients(found), FULL / SMALLEST_TYPE):
+            found.pop()
+        return found
 
     @cached_property
     def terms(self) -> list[str]:
@@ -134,29 +141,21 @@ class VariableTables(Tables):
 
     def coefficients(self) -> Grid:
         """A row for each variable, and the last for the intercept."""
-        found = self.equations
-        weights = self._title("weight") if self.analysis.components.rotated else self._title("eigenvector")
-        return self._grid(
-            [
-                texts(self._title("variable"), [*self.terms, self.translate.plain("column.intercept")]),
-                *(Column(one.key, [*one.analysed, ""], band=weights) for one in found),
-                *(
-                    Column(
-                        one.key,
-                        [*one.original, one.intercept],
-                        band=self._title("in_units"),
-                    )
-                    for one in found
-                ),
-            ],
-            [""] * len(self.shown) + ["gap"],
-        )
+        return self._grid(self._coefficients(self.equations), [""] * len(self.shown) + ["gap"])
 
     def supplementary(self) -> Grid:
         found = self.analysis.supplementary.head(MOST_VARIABLES)
         return self._grid(
             [texts(self._title("variable"), found["variable"]), *(heat(k, found[k], 3) for k in self.keys)]
         )
+
+    def _coefficients(self, found: list[Equation]) -> list[Column]:
+        weights = self._title("weight" if self.analysis.components.rotated else "eigenvector")
+        return [
+            texts(self._title("variable"), [*self.terms, self.translate.plain("column.intercept")]),
+            *(Column(one.key, [*one.analysed, ""], band=weights) for one in found),
+            *(Column(one.key, [*one.original, one.intercept], band=self._title("in_units")) for one in found),
+        ]
 
     def _beside_loadings(self, rows: Indices) -> list[list[Column]]:
         analysis = self.analysis
