@@ -100,8 +100,10 @@ def figure(comparison: Comparison, name: str, value: float, beside: float | None
     if name in comparison.history.percent:
         return note("figure.percent", value=value)
     value = round(value) if name == comparison.period.series.counter or 100 <= abs(value) < 1e15 else value
-    close = beside is not None and abs(value - beside) < CLOSE_VALUES * abs(value) and abs(value) < 100
-    return note("figure.close" if close else "figure.plain", value=float(value))
+    if abs(value) >= 100 or value == round(value):
+        return note("figure.plain", value=float(value))
+    close = beside is not None and abs(value - beside) < CLOSE_VALUES * abs(value)
+    return note("figure.close" if close else "figure.small", value=value)
 
 
 def gap(comparison: Comparison, name: str, value: float, usual: float) -> Note:

@@ -90,7 +90,9 @@ def changes_of(period: JudgedPeriod, told: int, known: Sequence[Episode]) -> lis
         one for one in {a.cell: a for step in steps for a in step.alerts}.values() if period.used[one.cell[1]]
     ]
     lasting = [one for one in latest if one.state == "open"]
-    listed = [one for one in lasting if not _explained(period, one, lasting)]
+    listed = [
+        one for one in lasting if not (_explained(period, one, lasting) or _repeats(period, one, lasting))
+    ]
     listed += [one for one in latest if one.state != "open" and key(one) in reported]
     together = defaultdict(list)
     for alert in listed:
@@ -117,6 +119,14 @@ def _explained(period: JudgedPeriod, alert: Alert, lasting: Sequence[Alert]) -> 
         moved |= np.isin(members, period.series.members(period.now, group))
     moves = filled(values - usual) * alert.direction
     return bool(moved.any() and not moved.all() and moves[moved].sum() >= THRESHOLDS.explained * moves.sum())
+
+
+def _repeats(period: JudgedPeriod, alert: Alert, lasting: Sequence[Alert]) -> bool:
+    """A group or subject that is nearly the whole business only repeats a change in its total."""
+    at, measure = alert.cell
+    whole = any(one.cell == (0, measure) and one.direction == alert.direction for one in lasting)
+    most = period.usual[alert.cell] > THRESHOLDS.explained * period.usual[0, measure]
+    return bool(at and whole and most and period.series.summed[measure])
 
 
 def _linked(period: JudgedPeriod, alerts: list[Alert]) -> Iterator[list[Alert]]:

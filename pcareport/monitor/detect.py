@@ -44,6 +44,8 @@ class Step:
     """The part of the miss that the series shares with its peers."""
     misses: Matrix
     """The rest."""
+    noise: Matrix
+    """Its standard deviation in an ordinary period, and `sd` that in this one."""
     sd: Matrix
     degrees: Matrix
     budget: Matrix
@@ -93,9 +95,9 @@ class Detector:
         misses, usual = whole - shared, series.inverse(expected + possible + series.mix[now])
 
         found, correlations = self._judge(now, misses, np.hypot(shared, possible), usual)
-        sd, degrees, p_value = (
+        noise, sd, degrees, p_value = (
             np.concatenate([getattr(found[level], name) for level in series.levels])
-            for name in ("sd", "degrees", "p_value")
+            for name in ("noise", "sd", "degrees", "p_value")
         )
         budget, least = self._budget(now, usual, np.isfinite(p_value)), self._least(now, usual)
         # One that stayed where it was while the rest moved has not changed.
@@ -103,7 +105,7 @@ class Detector:
         news = only(ratio(p_value, budget) * self.false_alarm, moved & (p_value <= budget))
         step = Step(
             expected + possible + series.mix[now],
-            *(shared, misses, sd, degrees, budget, least, effects.marked + possible, correlations, ()),
+            *(shared, misses, noise, sd, degrees, budget, least, effects.marked + possible, correlations, ()),
         )
         alerts = self._follow(now, step, news, learn)
         self.steps.append(replace(step, alerts=alerts))
@@ -254,8 +256,7 @@ class Detector:
                 alerted[alert.cell] = inherited[members, measure] = True
             following[alert.cell] = alert.since < now and alert.state != "resolved"
         self.forecaster.move(shift)
-        noise = np.concatenate([found[level].noise for level in series.levels])
-        limit = np.maximum(THRESHOLDS.outlying * filled(noise, np.inf), filled(step.least))
+        limit = np.maximum(THRESHOLDS.outlying * filled(step.noise, np.inf), filled(step.least))
         own = np.clip(
             step.misses + step.shared * ~inherited - shift,
             -limit - np.abs(step.shared),

@@ -162,7 +162,10 @@ class Comparison:
         if self.main:
             return tuple(period.movers(0, period.series.measures.index(self.main)))
         members = period.series.members(period.now, 0)
-        sizes = filled(np.abs(period.z[members])) * period.used
+        sizes = (
+            filled(np.abs(ratio(period.step.misses + period.step.shared, period.step.noise)[members]))
+            * period.used
+        )
         order = np.argsort(-sizes.max(axis=1), kind="stable")[:MOST_MOVERS]
         return tuple(
             period.mover((int(members[at]), int(sizes[at].argmax()))) for at in order if sizes[at].any()

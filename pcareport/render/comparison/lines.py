@@ -1,6 +1,9 @@
 """The rows of page one's tables, as text."""
 
 from dataclasses import dataclass
+from itertools import accumulate
+from math import ceil
+from unicodedata import east_asian_width
 
 from pcareport.findings.comparison import most_moved
 from pcareport.findings.comparison_changes import figure, measure, mover_name, signed_gap
@@ -8,6 +11,8 @@ from pcareport.monitor import Comparison
 from pcareport.notes import Note
 from pcareport.text import digits
 from pcareport.text.translator import Translator
+
+LINE_HEIGHT, NAME_COLUMNS = 12, 22
 
 
 @dataclass(frozen=True)
@@ -36,10 +41,11 @@ class Lines:
             for row in most_moved(self.comparison, most).to_dicts()
         ]
 
-    def movers(self, most: int) -> list[Line]:
+    def movers(self, most: int, room: float | None = None) -> list[Line]:
+        """`room` is the height, in points, that they may take in half the page's width."""
         comparison = self.comparison
         listed = {(change.kind, change.subject) for change in comparison.details}
-        return [
+        lines = [
             self._line(
                 mover_name(comparison, one),
                 one.variable,
@@ -48,6 +54,8 @@ class Lines:
             )
             for one in comparison.movers[:most]
         ]
+        heights = accumulate(LINE_HEIGHT * ceil(_columns(line.name) / NAME_COLUMNS) for line in lines)
+        return lines[: max(sum(height <= room for height in heights), 1)] if room else lines
 
     def _line(self, name: Note, variable: str, values: list[float | None], changed: bool) -> Line:
         value, usual, *others = values
@@ -61,3 +69,7 @@ class Lines:
             else self.translate(signed_gap(self.comparison, variable, value, usual))
         )
         return Line(self.translate(name), variable, [*cells[:2], move, *cells[2:]], changed)
+
+
+def _columns(text: str) -> int:
+    return sum(1 + (east_asian_width(character) in "WF") for character in text)
