@@ -1,7 +1,9 @@
 """How often `pcareport.compare` reports a quiet week, and how often it finds a planted change.
 
 Each trial is a simulated chain in four regions. Its measures follow three themes, stores keep their
-own size, all share a weekly wobble, and 1% of the cells are blank. The result is a Markdown table.
+own size, all share a weekly wobble, and 1% of the cells are blank. Each change is planted large and
+small: any sound design finds the large ones, so the small ones tell designs apart.
+The result is a Markdown table.
 """
 
 import argparse
@@ -16,6 +18,8 @@ import pcareport
 MONDAY = dt.date(2026, 1, 5)
 REGIONS = 4
 TARGET = "m1"
+# In standard deviations of a store's weekly noise: a small change and a large one.
+SIZES = {"overall": (1.5, 4), "group": (2, 5), "row": (-4, -10), "structure": (0.5, 1)}
 
 
 @dataclass(frozen=True)
@@ -38,6 +42,7 @@ CHAINS = (
     Chain("200 stores, 30 measures", stores=200, measures=30),
     Chain("8 stores, 30 measures", stores=8, measures=30),
     Chain("8 stores, 3 measures, 5 weeks", stores=8, measures=3, weeks=5),
+    Chain("60 weeks", weeks=60),
     Chain("3 weeks", weeks=3),
     Chain("a single period", weeks=1),
     Chain("a single store", stores=1),
@@ -46,7 +51,7 @@ CHAINS = (
 )
 
 
-def simulate(rng: np.random.Generator, chain: Chain, plant: str | None) -> np.ndarray:
+def simulate(rng: np.random.Generator, chain: Chain, plant: str | None, size: float) -> np.ndarray:
     """Values by week, store and measure. Changes are planted in the last week's second measure."""
     weeks, stores, measures = chain.weeks + 1, chain.stores, chain.measures
 
@@ -61,11 +66,10 @@ def simulate(rng: np.random.Generator, chain: Chain, plant: str | None) -> np.nd
         for week in range(1, weeks):
             noise[week] = 0.5 * noise[week - 1] + np.sqrt(0.75) * noise[week]
     if plant == "structure":
-        noise[-1, :, 1] *= -1
+        noise[-1, : int(size * stores), 1] *= -1
     if plant in ("row", "group", "overall"):
         rows = {"row": [0], "group": slice(2, None, REGIONS), "overall": slice(None)}[plant]
-        sizes = {"row": -10, "group": 5, "overall": 4 if stores > 1 else 8}
-        noise[-1, rows, 1] += sizes[plant] * (1 if chain.labelled else 0.25)
+        noise[-1, rows, 1] += size * (2 if stores == 1 else 1 if chain.labelled else 0.25)
     if not chain.labelled:
         return 100 * np.exp(0.5 * (noise + 0.03 * themed(weeks, 1)))
 
@@ -80,8 +84,10 @@ def simulate(rng: np.random.Generator, chain: Chain, plant: str | None) -> np.nd
     return values
 
 
-def changes(rng: np.random.Generator, chain: Chain, plant: str | None) -> list[tuple[str, str | None, set]]:
-    values = simulate(rng, chain, plant)
+def changes(
+    rng: np.random.Generator, chain: Chain, plant: str | None = None, size: float = 0
+) -> list[tuple[str, str | None, set]]:
+    values = simulate(rng, chain, plant, size)
     blank = (rng.random(values.shape) < 0.01) & (np.arange(chain.measures) != 1)
     cells = np.where(blank, np.nan, values).reshape(-1, chain.measures)
     week, store = np.divmod(np.arange(len(cells)), chain.stores)
@@ -124,13 +130,17 @@ def main() -> None:
     print("|---|--:|--:|--:|--:|--:|--:|")
     for number, chain in enumerate(CHAINS):
         rng = np.random.default_rng([options.seed, number])
-        alarms = np.mean([bool(changes(rng, chain, None)) for _ in range(options.trials)])
+        alarms = np.mean([bool(changes(rng, chain)) for _ in range(options.trials)])
         cells, extras = dict.fromkeys(("overall", "group", "row", "structure"), "–"), []
         for kind, subject in plants(chain).items():
-            lists = [changes(rng, chain, kind) for _ in range(options.trials // 4)]
-            hits = [any(c[:2] == (kind, subject) and TARGET in c[2] for c in found) for found in lists]
-            extras += [any(c[:2] != (kind, subject) for c in found) for found in lists]
-            cells[kind] = f"{np.mean(hits):.0%}"
+            rates = []
+            for size in SIZES[kind]:
+                lists = [changes(rng, chain, kind, size) for _ in range(options.trials // 4)]
+                rates.append(
+                    np.mean([any(c[:2] == (kind, subject) and TARGET in c[2] for c in one) for one in lists])
+                )
+                extras += [any(c[:2] != (kind, subject) for c in one) for one in lists]
+            cells[kind] = " / ".join(f"{rate:.0%}" for rate in rates)
         print(
             f"| {chain.name} | {alarms:.1%} | {' | '.join(cells.values())} | {np.mean(extras):.0%} |",
             flush=True,

@@ -10,7 +10,7 @@ import polars as pl
 from pcareport.findings import comparison_data, meaning, reading
 from pcareport.findings.comparison_changes import ChangeText, figure, gap, measure, tell
 from pcareport.findings.meaning import Meaning
-from pcareport.monitor import Comparison
+from pcareport.monitor import Change, Comparison
 from pcareport.monitor.thresholds import THRESHOLDS
 from pcareport.notes import Note, note
 
@@ -110,12 +110,7 @@ def _subject(comparison: Comparison, lang: str) -> Note:
 
 def _verdict(comparison: Comparison, told: list[ChangeText]) -> tuple[list[Note], str | None]:
     """Its sentences, and the measure of the whole business whose figures they give."""
-    # Old news leads only if it is about the main measure.
-    leads = [
-        one
-        for one in told
-        if one.change.status == "new" or comparison.main in (None, one.change.drivers[0].variable)
-    ]
+    leads = [one for one in told if _may_lead(comparison, one.change)]
     if leads:
         lead, others = leads[0], [one.change.status for one in told if one is not leads[0]]
         sentences = [
@@ -146,6 +141,20 @@ def _verdict(comparison: Comparison, told: list[ChangeText]) -> tuple[list[Note]
     )
     main = [_standing(comparison, row) for row in rows if row["variable"] == comparison.main]
     return [quiet, *main, *lasting], comparison.main
+
+
+def _may_lead(comparison: Comparison, change: Change) -> bool:
+    """Old news leads only if it is of the main measure and, while it lasts, shows in the whole business."""
+    lead = change.drivers[0]
+    if change.status == "new" or not comparison.main:
+        return True
+    if lead.variable != comparison.main or change.kind == "structure":
+        return False
+    return (
+        change.status != "continuing"
+        or change.kind == "overall"
+        or change.weight >= THRESHOLDS.smallest_change[0]
+    )
 
 
 def _context(comparison: Comparison, said: str | None) -> list[Note]:

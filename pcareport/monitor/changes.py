@@ -49,6 +49,8 @@ class Change:
     """For structure: whether the subjects' values, or their misses, relate differently."""
     movers: tuple[Mover, ...] = ()
     """Its subjects that moved the same way, the largest move first."""
+    weight: float = 0
+    """Its move as a share of the whole business's figure."""
     peak_missed: bool = False
     """It is about where it would be, were it not for a peak that earlier years had."""
 
@@ -177,5 +179,6 @@ def _change(period: JudgedPeriod, alerts: list[Alert], since: dt.date, told: int
         drivers,
         float(size * np.sqrt(share) * weight),
         movers=tuple(one for one in period.movers(at, measure) if one.share > 0),
+        weight=float(size * share),
         peak_missed=bool(marked > 0 and abs(miss + marked) < marked / 2),
     )

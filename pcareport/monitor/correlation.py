@@ -110,7 +110,7 @@ def _p_value(cube: Matrix, labelled: bool, level: float, rng: np.random.Generato
 
     draws = draw()
     # Where the earlier periods differ by more than chance, this one may differ as much.
-    high = float(np.quantile(periods[:-1], 0.85)), max(float(np.quantile(draws, 0.85)), 1e-12)
+    high = periods[:-1].max(), max(float(np.quantile(draws, 1 - 1 / len(periods))), 1e-12)
     restless = high[0] / high[1] if len(periods) > 3 else 1
     observed, needed = periods[-1] / max(restless, 1) * (1 - 1e-9), min(ceil(1 / level), MOST_DRAWS)
     while not (draws >= observed).any():

@@ -9,9 +9,9 @@ from scipy import special
 from pcareport.monitor.forecast import Forecaster
 from pcareport.monitor.periods import Calendar
 from pcareport.monitor.robust import count, filled, mean, median, median_of_others, only, ratio
-from pcareport.monitor.season import Seasons
+from pcareport.monitor.season import Effects, Seasons
 from pcareport.monitor.series import LEVELS, PLAIN_KNEE, Level, Series
-from pcareport.monitor.surprise import Surprise, Surprises
+from pcareport.monitor.surprise import FEWEST_MISSES, Surprise, Surprises
 from pcareport.monitor.thresholds import THRESHOLDS
 from pcareport.stats.arrays import Mask, Matrix
 
@@ -73,7 +73,7 @@ class Detector:
         self.seasons = Seasons(series, self.values, calendar)
         self.forecaster = Forecaster(shape, list(series.levels.values()), window, calendar.year)
         self.surprises = {
-            level: Surprises((span.stop - span.start, shape[1]), max(calendar.year, 36))
+            level: Surprises((span.stop - span.start, shape[1]), max(calendar.year, 36), main)
             for level, span in series.levels.items()
         }
         self.regression = np.zeros((2, *shape))
@@ -86,15 +86,19 @@ class Detector:
         now, series = len(self.steps), self.series
         effects = self.seasons.effects(now)
         expected, actual = self.forecaster.predict(effects), self.values[now]
-        # What only last year had is expected if it comes, and not missed if it does not.
-        came = np.abs(actual - expected - effects.possible) < np.abs(actual - expected)
-        possible = np.where(came, effects.possible, 0)
+        possible = self._possible(now, effects, actual - expected)
         whole = actual - expected - possible
         peers = self._peers(now, whole)
         shared = self._shared(now, whole, peers)
         misses, usual = whole - shared, series.inverse(expected + possible + series.mix[now])
 
-        found, correlations = self._judge(now, misses, np.hypot(shared, possible), usual)
+        # In a standstill, how far each subject has fallen says nothing more.
+        upheaval = (
+            filled(only(whole[0], whole[0] < np.log(THRESHOLDS.collapsed)))
+            * (np.arange(len(whole)) > 0)[:, None]
+        )
+        allowed = np.sqrt(shared**2 + possible**2 + (2 * upheaval) ** 2)
+        found, correlations = self._judge(now, misses, allowed, usual)
         noise, sd, degrees, p_value = (
             np.concatenate([getattr(found[level], name) for level in series.levels])
             for name in ("noise", "sd", "degrees", "p_value")
@@ -119,6 +123,17 @@ class Detector:
             self.forecaster.restart(cell, level - self.series.mix[len(self.steps) - 1][cell])
             gaps = (float(now - level),) * max(len(self.steps) - since, 1)
             self.open[cell] = Alert(cell, since, since, p_value, gaps)
+
+    def _possible(self, now: int, effects: Effects, misses: Matrix) -> Matrix:
+        """Expected if it comes, and not missed if not: last year's bump, or a peak that is a period off."""
+        options = [np.zeros(misses.shape), effects.possible]
+        if now:
+            last = self.steps[-1]
+            missed = filled(last.misses + last.shared)
+            late, early = (last.marked > 0) & (missed < -last.marked / 2), missed > effects.marked / 2
+            options.append(np.where(late, last.marked, -np.maximum(effects.marked, 0) * early))
+        nearest = np.argmin(filled(np.abs(misses - np.array(options))), axis=0)
+        return np.asarray(np.choose(nearest, options))
 
     def _peers(self, now: int, misses: Matrix) -> Matrix:
         """The median miss of the other groups, or subjects: those of its group if that is large enough."""
@@ -172,8 +187,11 @@ class Detector:
             found[level] = surprises.judge(misses[span], floor[span], extra[span], assumed[span], own)
             if level == "row":
                 correlation = own
-                typical = only(median(found[level].sd), count(found[level].sd) >= THRESHOLDS.fewest_peers)
-                assumed = filled(typical**2 * (of_subject**2 + 1 / members), assumed)
+                typical = only(
+                    median(found[level].noise), count(found[level].noise) >= THRESHOLDS.fewest_peers
+                )
+                common = of_subject**2 * (np.arange(len(misses)) == 0)[:, None]
+                assumed = filled(typical**2 * (common + 1 / members), assumed)
         return found, correlations
 
     def _budget(self, now: int, usual: Matrix, judged: Mask) -> Matrix:
@@ -197,7 +215,9 @@ class Detector:
         for level, share in zip(LEVELS, THRESHOLDS.smallest_change, strict=True):
             if span := series.levels.get(level):
                 average = mean(np.abs(usual[span])) * series.summed * (level != "overall")
-                least[span] = np.maximum(share * least[span], THRESHOLDS.smallest_part * share * average)
+                least[span] = np.maximum(share * least[span], THRESHOLDS.smallest_part * average)
+        if self.main is not None:
+            least *= 2 - (np.arange(least.shape[1]) == self.main)
         return series.forward(np.abs(usual) + least) - series.forward(np.abs(usual))
 
     def _follow(self, now: int, step: Step, news: Matrix, learn: bool) -> tuple[Alert, ...]:
@@ -219,17 +239,18 @@ class Detector:
         gap = max(miss * sign, (miss + step.shared[cell]) * sign)
         earlier, age, sd = np.array(alert.gaps) * sign, len(alert.gaps), float(filled(step.sd[cell]))
         alert = replace(alert, gaps=(*alert.gaps, float(gap * sign)), state="open")
-        # What wanders anyway is less and less sure of the level that it would have had.
-        wander = sd * np.sqrt(1 + age * self.forecaster.wandering[cell])
-        if gap < max(min(earlier[0] / 2, THRESHOLDS.outlying * sd), step.least[cell] / 2):
+        # What wanders anyway is less sure of the level that it would have had.
+        wander = sd * np.sqrt(1 + min(age, 4) * self.forecaster.wandering[cell])
+        if gap < max(min(earlier[0] / 2, 2 * sd), step.least[cell] / 2):
             return replace(alert, state="resolved")
-        if miss * sign - earlier.max() > max(step.margin(cell), earlier.max() / 2) and age > 1:
+        if miss * sign - earlier.max() > max(step.margin(cell), earlier.max() / 2):
             return replace(alert, raised=now)
         wait = round(np.clip(gap / THRESHOLDS.settling, 2, self.settling))
-        steady = age >= wait and gap > np.median(earlier[-wait // 2 :]) - 2 * sd
+        steady = age >= wait and gap > np.median(earlier[-wait:]) - 2 * sd
         collapsed = sign < 0 and gap > -np.log(THRESHOLDS.collapsed)
-        lasting = (steady and not collapsed) or age >= self.calendar.year
-        settled = learn and (lasting or (age > 1 and gap < 2 * wander))
+        # One or two periods cannot vouch for the level before.
+        lasting = (steady and not collapsed) or age >= self.calendar.year or alert.since < FEWEST_MISSES
+        settled = learn and (lasting or (age > 2 and gap < 2 * wander))
         return replace(alert, state="settled") if settled else alert
 
     def _learn(
@@ -241,28 +262,27 @@ class Detector:
         found: dict[Level, Surprise],
         learn: bool,
     ) -> None:
-        """A period under an alert counts as its expected value, until it is called the new level."""
+        """Under an alert, its own or a wider one, a value counts as expected until it is the new level."""
         step, series = self.steps[-1], self.series
-        alerted, following, inherited = (np.zeros(whole.shape, bool) for _ in range(3))
+        alerted, following, inherited, settled = (np.zeros(whole.shape, bool) for _ in range(4))
         shift = np.zeros(whole.shape)
-        for alert in step.alerts:
+        for alert in sorted(step.alerts, key=lambda one: one.cell):
             at, measure = alert.cell
             members = series.members(now, at)
             members = np.arange(1, len(whole)) if at == 0 else members
             if alert.state == "settled":
-                shift[members, measure] = step.shared[members, measure]
-                shift[alert.cell] = np.median(alert.gaps[-3:])
+                shift[members, measure] = filled(whole[members, measure])
+                shift[alert.cell], settled[alert.cell] = np.median(alert.gaps[-3:]), True
             elif alert.state != "resolved":
                 alerted[alert.cell] = inherited[members, measure] = True
             following[alert.cell] = alert.since < now and alert.state != "resolved"
+        shift *= ~(alerted | inherited) | settled
         self.forecaster.move(shift)
         limit = np.maximum(THRESHOLDS.outlying * filled(step.noise, np.inf), filled(step.least))
-        own = np.clip(
-            step.misses + step.shared * ~inherited - shift,
-            -limit - np.abs(step.shared),
-            limit + np.abs(step.shared),
+        reach = limit + np.abs(step.shared)
+        taken = (
+            expected + shift + filled(np.clip(whole - shift, -reach, reach)) * ~(alerted | inherited) * learn
         )
-        taken = expected + shift + np.where(alerted | (not learn), 0, filled(own))
         scored = np.isfinite(whole) & ~alerted & ~inherited & ~following & learn
         self.forecaster.learn(filled(taken, only(self.values[now], np.array(learn))), scored, 2 * limit)
         pairs = filled(

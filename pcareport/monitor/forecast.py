@@ -8,7 +8,7 @@ from pcareport.monitor.thresholds import THRESHOLDS
 from pcareport.stats.arrays import Mask, Matrix
 
 # Each rule for the level is tried with each version of the season.
-RULES, SEASONS = 5, 3
+RULES, SEASONS = 6, 3
 
 
 class Forecaster:
@@ -29,10 +29,17 @@ class Forecaster:
         self.slow += effects.slope
         self.season = np.array([effects.marked, effects.marked + self.slow, effects.bump + self.slow])
         past, last = self.past, self.past[..., -1]
-        drift = filled(self._median(np.diff(past[..., -9:]), self.seen - 1))
+        drift = filled(self._median(np.diff(past[..., -9:]), self.seen - 1)) * (
+            self.seen > THRESHOLDS.prior_periods
+        )
         long = ratio(filled(past[..., -self.window :]).sum(axis=-1), np.minimum(self.seen, self.window))
         rules = [last, self._median(past[..., -3:], self.seen), self._median(past[..., -8:], self.seen), long]
-        self.candidates = np.array([*rules, last + drift]) + self.season
+        # The mean lags a trend by half its window. The peers' drift makes that up with little noise.
+        shared = drift.copy()
+        for level in self.levels:
+            shared[:, level] = filled(mean(only(drift[:, level], self.seen[level] > 0), 1))[:, None]
+        lag = (np.minimum(self.seen, self.window) + 1) / 2
+        self.candidates = np.array([*rules, long + lag * shared, last + drift]) + self.season
         weights = self._weights()
         self.wandering = weights[[0, -1]].sum(axis=(0, 1))
         return np.asarray((weights * self.candidates).sum(axis=(0, 1)))

@@ -81,7 +81,7 @@ def variance_prior(variances: Matrix, degrees: Matrix) -> tuple[Matrix, Matrix]:
     centre, others = mean(logs), count(logs) - 1
     trigamma = mean(only(1 / half + 1 / (2 * half**2) + 1 / (6 * half**3), np.isfinite(logs)))
     excess = np.maximum(ratio(filled((logs - centre) ** 2).sum(axis=0), others) - trigamma, 0)
-    # A few variances can agree by luck, so the excess is raised by its standard error.
-    worth = filled(2 / (excess + trigamma * np.sqrt(ratio(2, others))) + 1)
+    # A few variances can agree by luck, so the excess is raised by part of its standard error.
+    worth = filled(2 / (excess + trigamma * np.sqrt(ratio(0.25, others))) + 1)
     prior = np.maximum(worth, 1) / 2
     return np.exp(centre + special.digamma(prior) - np.log(prior)), worth

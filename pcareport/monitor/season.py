@@ -48,21 +48,30 @@ class Seasons:
         zero = np.zeros(self.values.shape[1:])
         if not alike:
             return Effects(zero, zero, zero, self._holiday(now))
-        bumps = np.array([self._bump(at) for at in alike])
         limit = THRESHOLDS.outlying * self._noise(now)
+        bumps = np.array([self._bump(at, limit) for at in alike])
         bump, last = _consensus(bumps, limit), filled(only(bumps[0], np.abs(bumps[0]) > limit))
-        # A peak that came once is expected again, but a dip is as likely to have been a storm or a strike.
-        bump = np.where((count(bumps) == 1) & (last < 0), 0, bump)
+        # A peak that came once is expected again, but a dip is as likely to have been a storm or a strike,
+        # and a peak that the whole business did not share a stroke of luck.
+        bump = np.where((count(bumps) == 1) & (last != 0) & ((last < 0) | (last[0] <= 0)), 0, bump)
         marked = np.where(np.abs(bump) > limit, bump, 0)
         slopes = np.array([self._smooth(at) - self._smooth(at - 1) for at in same]).reshape(-1, *zero.shape)
         slopes = only(slopes, (count(slopes) > 1) | (np.abs(slopes) <= limit))
-        return Effects(bump, marked, _consensus(slopes, limit), np.where(last != 0, last - marked, 0))
+        # One year cannot tell a season from growth that has since ended.
+        slope = _consensus(slopes, limit) * np.minimum(count(slopes) / 2, 1)
+        return Effects(bump, marked, slope, np.where(last != 0, last - marked, 0))
 
-    def _bump(self, at: int) -> Matrix:
-        """One huge order is no season."""
+    def _bump(self, at: int, limit: Matrix) -> Matrix:
+        """Neither one huge order nor the edge of a step is a season."""
         series, smooth = self.series, self._smooth(at)
         lucky = (series.values[at] - series.inverse(smooth + series.mix[at])) ** 2 < 4 * series.sampling[at]
-        return np.where(lucky, 0, self.values[at] - smooth)
+        bump, before = self.values[at] - smooth, self.values[max(at - HALF_WINDOW, 0) : at]
+        sides = [
+            only(median(before), count(before) >= self.calendar.year // 16),
+            median(self.values[at + 1 : at + HALF_WINDOW + 1]),
+        ]
+        stands_out = np.all([(self.values[at] - side) * bump >= bump**2 / 4 for side in sides], axis=0)
+        return np.asarray(bump * (~lucky & (stands_out | (np.abs(bump) <= limit))))
 
     def _holiday(self, now: int) -> Matrix:
         """In the first year, what earlier weeks with as many days off did."""

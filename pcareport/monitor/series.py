@@ -10,7 +10,7 @@ import numpy as np
 from pcareport.data.names import fold
 from pcareport.model import frames
 from pcareport.monitor.panel import Panel
-from pcareport.monitor.robust import count, filled, mean, median, only, quantile, ratio, spread
+from pcareport.monitor.robust import count, filled, mean, median, only, quantile, ratio
 from pcareport.monitor.thresholds import THRESHOLDS
 from pcareport.stats.arrays import Indices, Mask, Matrix, Vector
 
@@ -191,14 +191,14 @@ def _scales(opening: Matrix, summed: Mask) -> tuple[Vector, Vector, Vector]:
     grain = np.where((cells == 0).sum(axis=0) > count(cells) / 4, typical, 1.0 * whole)
     lowest = np.maximum(filled(quantile(sizes, 0.05), 1.0) / 20, 2 * grain)
     knees = np.maximum(lowest, np.outer([0, 0.5, PLAIN_KNEE], typical))
-    # Box and Cox's likelihood of the steps. Business figures mostly move in proportion, so logs lead by 3.
+    # Box and Cox's likelihood of the steps, as Laplace errors. Most figures move in proportion, so logs lead.
     steps = [np.diff(np.arcsinh(opening / knee), axis=0).reshape(-1, len(knee)) for knee in knees]
     seen = only(opening[1:].reshape(steps[0].shape), np.isfinite(steps[0]))
     fits = [
-        -count(seen) * (np.log(np.maximum(spread(step), 1e-300)) + mean(np.log(np.hypot(seen, knee))))
+        -count(seen) * (np.log(np.maximum(mean(np.abs(step)), 1e-300)) + mean(np.log(np.hypot(seen, knee))))
         for step, knee in zip(steps, knees, strict=True)
     ]
-    best = np.argmax(filled(np.array(fits)) + np.array([[3], [0], [0]]), axis=0) * ~summed
+    best = np.argmax(filled(np.array(fits)) + np.outer([1, 0, 0], 4 + count(seen) / 50), axis=0) * ~summed
     best[(cells < 0).sum(axis=0) > count(cells) / 10] = 2
     scatter = np.sqrt(mean((cells - mean(cells)) ** 2))
     reach = np.where(summed | ~(scatter > 0), np.inf, 25 * scatter)

@@ -11,7 +11,7 @@ from pcareport.stats.arrays import Mask, Matrix
 
 TAILS = np.array(THRESHOLDS.tails, float)
 # The fewest earlier misses that give a series a spread of its own, and their worth in degrees of freedom.
-FEWEST_MISSES, EFFICIENCY = 3, 0.9
+FEWEST_MISSES, EFFICIENCY = 3, 0.7
 
 
 @dataclass(frozen=True)
@@ -32,12 +32,13 @@ class Surprise:
 class Surprises:
     """The earlier misses of the series of one level, and what has been learned from them."""
 
-    def __init__(self, shape: tuple[int, int], window: int) -> None:
+    def __init__(self, shape: tuple[int, int], window: int, main: int | None) -> None:
         self.window, self.learned = window, 0
+        self.heaviest = THRESHOLDS.main_tail * (np.arange(shape[1]) == main)
         self.past = np.full((window, 2, *shape), np.nan)
         """The misses and their leftovers, as a ring."""
         self.products, self.rows = np.zeros((shape[1], shape[1])), 0.0
-        self.fit = np.zeros(len(TAILS))
+        self.fit = -np.abs(np.log(TAILS / np.median(TAILS)))
         """The log-likelihood of each weight of tail, from misses that had no part in their own spread."""
 
     def judge(
@@ -50,19 +51,22 @@ class Surprises:
         if not self.learned and len(misses) >= THRESHOLDS.fewest_peers:
             # Two periods show the noise only across the series.
             peers = only(count(misses) - 1, count(misses) >= THRESHOLDS.fewest_peers) + 0 * misses
-            variance, degrees = np.fmax(variance, spread(misses) ** 2 + 0 * peers), np.fmax(degrees, peers)
+            variance, degrees = (
+                np.fmax(variance, spread(misses) ** 2 + 0 * peers),
+                np.fmax(degrees, EFFICIENCY * peers),
+            )
         noise = np.sqrt(np.maximum(variance, floor))
         noise *= _restlessness(ratio(misses, np.sqrt(noise**2 + extra)))
         sd = np.sqrt(noise**2 + extra)
         z = ratio(misses, sd)
         # The far misses of a single series are its events, not its noise.
-        tail = TAILS[np.argmax(self.fit >= self.fit.max() - 1) if len(misses) > 1 else -1]
-        degrees = np.minimum(degrees, tail)
+        tail = TAILS[np.argmax(self.fit) if len(misses) > 1 else -1]
+        degrees = np.minimum(degrees, np.maximum(tail, self.heaviest))
         p_value = _two_sided(z, degrees)
 
         leftover = _leftover(z, correlation)
-        variance, second = _moderated(own[1], known[1], np.full(z.shape, np.nan))
-        leftover_z = only(leftover / np.sqrt(np.maximum(variance, 0.5)), second >= 2 * FEWEST_MISSES)
+        variance, second = _moderated(own[1], known[1], np.ones(z.shape))
+        leftover_z = only(leftover / np.sqrt(np.maximum(variance, 0.5)), known[1] >= FEWEST_MISSES)
         leftover_z /= _restlessness(leftover_z)
         # When one measure breaks away, all look odd beside it. Only the oddest is blamed.
         odd = np.where(z * np.sign(leftover_z) > THRESHOLDS.visible, np.abs(leftover_z), 0)
@@ -84,7 +88,7 @@ class Surprises:
         decay = 1 - 1 / self.window
         self.products, self.rows = decay * self.products + rows.T @ rows, decay * self.rows + len(rows)
         # Only the tail is fitted: given that a miss is beyond 2, how far beyond it goes.
-        far = np.minimum(np.abs(z[np.abs(z) > 2]), 8)[:, None]
+        far = np.minimum(np.abs(z[(np.abs(z) > 2) & (self.learned > FEWEST_MISSES)]), 8)[:, None]
         density = (
             -(TAILS + 1) / 2 * np.log1p(far**2 / TAILS) - special.betaln(TAILS / 2, 0.5) - np.log(TAILS) / 2
         )
@@ -99,12 +103,24 @@ class Surprises:
 
 
 def _moderated(own: Matrix, known: Matrix, assumed: Matrix) -> tuple[Matrix, Matrix]:
-    """Each variance drawn toward those of its peers or, where it has few, toward the assumed one."""
+    """Each variance drawn toward its peers'. With few peers, all measures scale `assumed` together."""
     prior, worth = variance_prior(own, known)
-    peers = count(only(own, own > 0)) >= THRESHOLDS.fewest_peers
-    worth = np.where(peers, worth, np.isfinite(assumed) * THRESHOLDS.prior_periods * 4 / (1 + known))
+    few = count(only(own, own > 0)) < THRESHOLDS.fewest_peers
+    # Two or three misses cannot show how far the peers differ.
+    worth = np.where(
+        known.max(axis=0) <= FEWEST_MISSES * EFFICIENCY, np.maximum(worth, count(own) / 2), worth
+    )
+    if few.any():
+        ratios = ratio(own, assumed)
+        factor, pooled = variance_prior(ratios.reshape(-1, 1), known.reshape(-1, 1))
+        if count(only(ratios, ratios > 0), (0, 1)) < THRESHOLDS.fewest_peers:
+            factor, pooled = np.ones(1), 4 * THRESHOLDS.prior_periods / (1 + known)
+        prior, worth = (
+            np.where(few, factor * assumed, prior),
+            np.where(few, pooled * np.isfinite(assumed), worth),
+        )
     degrees = worth + known
-    variance = ratio(worth * filled(np.where(peers, prior, assumed)) + known * filled(own), degrees)
+    variance = ratio(worth * filled(prior) + known * filled(own), degrees)
     # One that is plainly more restless than its peers is not drawn in, and a newcomer may be such a one.
     variance = np.fmax(variance, own / (1 + 4 * np.sqrt(ratio(2, known))))
     young = known < np.minimum(known.max(axis=0), FEWEST_MISSES * EFFICIENCY)

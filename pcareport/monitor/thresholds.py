@@ -17,8 +17,10 @@ class Thresholds:
     """Standard deviations, by the median, at which earlier misses are winsorized to give their spread."""
     visible: float = 1.0
     """Standard deviations that a measure must be off by itself, to be blamed in the light of others."""
-    tails: tuple[float, ...] = (8, 12, 20, 40)
+    tails: tuple[float, ...] = (6, 8, 12, 20, 40)
     """The degrees of freedom of Student's t, among which the earlier misses choose."""
+    main_tail: float = 8
+    """The fewest for the main measure. With 6, real histories hid about 3% more of the planted falls."""
     uneven: float = 0.25
     """Subjects follow a shared miss unevenly, by about this share of it."""
     shared_noise: tuple[float, float] = (0.45, 0.05)
@@ -28,8 +30,8 @@ class Thresholds:
     shares: tuple[float, float, float, float] = (0.45, 0.12, 0.38, 0.05)
     """Of the budget: the whole business, groups, subjects and correlations. Half goes to the main measure."""
     smallest_change: tuple[float, float, float] = (0.02, 0.03, 0.04)
-    """Of the expected value: for the whole business, a group and a subject."""
-    smallest_part: float = 0.1
+    """Of what was expected of the whole business, a group and a subject; doubled for a lesser measure."""
+    smallest_part: float = 0.05
     """Of the average subject's total: a subject's smaller miss is not news."""
     settling: float = 0.02
     """A steady step is the new level after a period for each such part of it, or after a baseline."""

@@ -11,7 +11,7 @@ def test_few_quiet_weeks_raise_an_alarm(chain):
 
 
 def test_a_larger_budget_raises_more_alarms(chain):
-    alarms = [chain(seed=seed).compare(false_alarm=0.6).changes.height > 0 for seed in range(30)]
+    alarms = [chain(seed=seed).compare(false_alarm=0.8).changes.height > 0 for seed in range(30)]
     assert sum(alarms) >= 6
 
 

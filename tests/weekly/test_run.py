@@ -28,6 +28,7 @@ class QuickReport:
     def __init__(self, comparison, **options):
         follows = comparison.follows
         self.verdict = f"{comparison.week} has {comparison.rows} rows and follows {follows}."
+        self.verdict += " Corrected." * comparison.correction
 
     def to_html(self):
         return self.verdict
@@ -246,6 +247,66 @@ def test_a_look_at_a_running_week_does_not_stand_in_for_its_report(go, server, s
     go(server.table)
     go(server.table)
     assert len(server.mail) == 2
+
+
+def without_last_rows(kpis, count):
+    """Returns the whole export."""
+    whole = kpis.read_text()
+    kpis.write_text("".join(whole.splitlines(keepends=True)[:-count]))
+    return whole
+
+
+def test_a_partial_export_is_corrected_once_by_the_first_run_that_finds_it_whole(go, server, kpis):
+    whole = without_last_rows(kpis, 8)
+    go(server.table)
+    kpis.write_text(whole)
+    without_last_rows(kpis, 3)
+    assert "already sent" in go(server.table)
+    kpis.write_text(whole)
+    go(server.table)
+    kpis.write_text(
+        whole + "".join(line.replace("Store", "Shop") for line in whole.splitlines(keepends=True)[-5:])
+    )
+    assert "already sent" in go(server.table)
+    assert subjects(server) == [
+        f"{LAST} has 12 rows and follows None.",
+        f"{LAST} has 20 rows and follows None. Corrected.",
+    ]
+
+
+def test_next_weeks_run_corrects_last_week_first_even_after_a_failure(go, server, down, kpis):
+    whole = without_last_rows(kpis, 28)
+    go(server.table, BEFORE)
+    kpis.write_text(whole)
+    with pytest.raises(DeliveryError):
+        go(down)
+    go(server.table)
+    assert subjects(server)[1:] == [
+        f"{BEFORE} has 20 rows and follows None. Corrected.",
+        f"{LAST} has 20 rows and follows {BEFORE}.",
+    ]
+
+
+def test_revised_figures_alone_send_nothing(go, server, kpis):
+    go(server.table)
+    kpis.write_text(kpis.read_text().replace("26276", "46276"))
+    assert "already sent" in go(server.table)
+
+
+def test_a_folder_of_weeks_is_not_taken_for_months(go, server):
+    go(server.table)
+    with pytest.raises(OptionError, match='new "output"'):
+        go(server.table, period="month")
+
+
+def test_without_mail_a_missing_pdf_engine_costs_only_the_pdf(go, out, monkeypatch):
+    def fail(report):
+        raise NoPdfEngine("Pango")
+
+    go(None)
+    monkeypatch.setattr(QuickReport, "to_pdf", fail)
+    go(None)
+    assert set(contents(out / LAST)) == {"report.html", "report.json", "message.eml", "state.json"}
 
 
 class Killed(BaseException):

@@ -1,6 +1,9 @@
 import re
+from datetime import date
 from pathlib import Path
 
+import numpy as np
+import polars as pl
 import pytest
 from click.testing import CliRunner
 
@@ -70,3 +73,59 @@ def test_a_table_without_dates_is_refused(run_init):
     with pytest.raises(OptionError, match="--date"):
         run_init("a.csv")
     assert not Path("a.toml").exists()
+
+
+def test_a_daily_log_gets_its_totals_and_loses_its_calendar(run_init):
+    rng, days = np.random.default_rng(0), pl.date_range(date(2025, 1, 1), date(2025, 12, 28), eager=True)
+    casual, members = rng.poisson(300, len(days)), rng.poisson(900, len(days))
+    table = pl.DataFrame(
+        {
+            "day": days,
+            "mnth": days.dt.month(),
+            "wkd": days.dt.weekday(),
+            "season": days.dt.quarter().cast(str) + "Q",
+        }
+    )
+    numbers = {"temp": rng.normal(15, 5, len(days)), "casual": casual, "cnt": casual + members}
+    table.hstack(pl.DataFrame(numbers)).with_columns(so_far=pl.col("cnt").cum_sum()).write_csv("log.csv")
+    assert "Week of 2025-12-22: " in run_init("log.csv")
+    options = load_job(Path("log.toml")).compare
+    assert (options.label, options.sum, options.main) == (("",), ("casual", "cnt"), "cnt")
+    assert options.exclude == ("mnth", "wkd", "so_far")
+
+
+@pytest.mark.parametrize(
+    "data", [["out/sales-*.csv"], [f"out/sales-2025-{month:02}.csv" for month in range(1, 7)]]
+)
+def test_monthly_files_become_a_pattern_with_a_label_of_two_columns(run_init, data):
+    Path("out").mkdir()
+    for month in range(1, 7):
+        keys = [(state, trade) for state in "ABCD" for trade in ("Food", "Toys", "Books", "Tools")]
+        rows = [
+            f"2025-{month:02}-01,{s},{t},X{at},{at + month}.5,{at % 3 + month / 8}"
+            for at, (s, t) in enumerate(keys)
+        ]
+        Path(f"out/sales-2025-{month:02}.csv").write_text(
+            "\n".join(["Month,State,Trade,Series ID,売上,単価", *rows]), "utf-8"
+        )
+    assert "--month latest" in run_init(*data)
+    job = load_job(Path("sales.toml"))
+    assert (job.options.data, job.compare.period) == (("out/sales-*.csv",), "month")
+    assert (job.compare.label, job.compare.sum) == (("State", "Trade"), ("売上",))
+
+
+def test_order_lines_are_followed_by_country(run_init):
+    rng = np.random.default_rng(0)
+    days = np.datetime64("2026-01-05") + np.sort(rng.integers(70, size=3000))
+    lines = {"InvoiceNo": 5000 + np.arange(3000) // 4, "date": days, "Quantity": rng.integers(1, 90, 3000)}
+    pl.DataFrame(
+        lines | {"Country": rng.choice(["UK", "FR", "JP"], 3000), "Revenue": rng.random(3000)}
+    ).write_csv("a.csv")
+    run_init("a.csv")
+    options = load_job(Path("a.toml")).compare
+    assert (options.label, options.group, options.sum, options.main) == (
+        ("Country",),
+        "",
+        ("Quantity", "Revenue"),
+        "Revenue",
+    )
