@@ -128,10 +128,12 @@ def _verdict(comparison: Comparison, told: list[ChangeText]) -> tuple[list[Note]
         return [note("verdict.unjudged")], None
     lasting = [note("verdict.lasting", count=len(comparison.details))] * bool(comparison.details)
     rows = most_moved(comparison, len(comparison.variables)).drop_nulls(["value", "usual"]).to_dicts()
+    main = [_standing(comparison, row) for row in rows if row["variable"] == comparison.main]
     for row in rows:
         inside = row["z"] is not None and row["low"] <= row["value"] <= row["high"] and not row["changed"]
         if inside and abs(row["change"] or 0) >= THRESHOLDS.big_move and row["scale"] == "log":
-            return [_standing(comparison, row), note("verdict.big_move"), *lasting], row["variable"]
+            big = [_standing(comparison, row), note("verdict.big_move"), *lasting]
+            return main * (row["variable"] != comparison.main) + big, comparison.main
     quiet = note(
         "verdict.nothing_new"
         if told
@@ -139,7 +141,6 @@ def _verdict(comparison: Comparison, told: list[ChangeText]) -> tuple[list[Note]
         if "overall" in comparison.judged
         else "verdict.partly_quiet"
     )
-    main = [_standing(comparison, row) for row in rows if row["variable"] == comparison.main]
     return [quiet, *main, *lasting], comparison.main
 
 

@@ -168,7 +168,7 @@ def _reasons(comparison: Comparison, change: Change) -> tuple[Note, ...]:
         sum(one.share for one in named),
     )
     if not change.parts:
-        return (note("reason.broad", names=names, share=share),)
+        return (note("reason.broad", names=names),)
     return (
         note("reason.all" if share > 0.95 else "reason.part", names=names, count=len(names), share=share),
     )

@@ -58,8 +58,10 @@ class Change:
     def parts(self) -> tuple[Mover, ...]:
         """The fewest subjects, at most three, that make up half of the move, and more than their share."""
         for most in (1, 2, 3):
-            share, size = (sum(getattr(one, key) for one in self.movers[:most]) for key in ("share", "size"))
-            if share >= 0.5 and (share >= 1.5 * size or most == 1):
+            share, size, gross = (
+                sum(getattr(one, key) for one in self.movers[:most]) for key in ("share", "size", "gross")
+            )
+            if share >= 0.5 and gross >= 0.3 and (share >= 1.5 * size or most == 1):
                 return self.movers[:most]
         return ()
 
@@ -120,7 +122,11 @@ def _explained(period: JudgedPeriod, alert: Alert, lasting: Sequence[Alert]) -> 
     for group in (one for one in narrower if at == 0 and period.series.names[one][0] == "group"):
         moved |= np.isin(members, period.series.members(period.now, group))
     moves = filled(values - usual) * alert.direction
-    return bool(moved.any() and not moved.all() and moves[moved].sum() >= THRESHOLDS.explained * moves.sum())
+    part, whole = moves[moved].sum(), moves.sum()
+    rest_is_usual = (
+        abs(period.step.misses[alert.cell]) * (whole - part) < period.step.margin(alert.cell) * whole
+    )
+    return bool(not moved.all() and part >= THRESHOLDS.explained * whole / (1 + rest_is_usual) > 0)
 
 
 def _repeats(period: JudgedPeriod, alert: Alert, lasting: Sequence[Alert]) -> bool:

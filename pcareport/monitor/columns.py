@@ -53,7 +53,15 @@ def _dated(table: Table) -> list[str]:
         fits = days.size and any(first <= days.min() and days.max() <= last for first, last in NUMBERED_DAYS)
         if fits and is_calendar(table.names[position], days):
             found.append(table.names[position])
-    return found
+    return found + [table.names[position] for position in numeric if numbers_months(table, position)]
+
+
+def numbers_months(table: Table, position: int) -> bool:
+    """Whether the column holds months written as 202601."""
+    if table.kinds[position] != "number":
+        return False
+    head = table.head(texts=[position]).texts.to_series().drop_nulls()
+    return not head.is_empty() and head.str.contains(r"^(19|20)\d\d(0[1-9]|1[0-2])(\.0)?$").all()
 
 
 def choose_columns(

@@ -7,7 +7,7 @@ import numpy as np
 from scipy import special
 
 from pcareport.monitor.period import JudgedPeriod
-from pcareport.monitor.robust import filled, median, only, ratio
+from pcareport.monitor.robust import filled, mean, median, only, ratio
 from pcareport.monitor.thresholds import THRESHOLDS
 from pcareport.stats.arrays import Mask
 
@@ -61,11 +61,14 @@ def _rows(period: JudgedPeriod) -> list[Doubt]:
         return [Doubt("rows", now=int(now), usual=round(usual))] if few else []
     if series.sampled and len(period.baseline) < 2:
         return []
-    # Where a subject always has as many rows to a day, another number is a fault that moves its totals.
+    # Where each subject always has as many rows to a day, another number is a fault that moves its totals.
     daily = panel.rows / panel.days[:, None]
     earlier, now = daily[list(period.baseline)], daily[period.now]
     usual = np.median(earlier, axis=0)
-    regular = (usual > 0) & (now > 0) & ((earlier == usual).mean(axis=0) >= 0.75) & panel.summed.any()
+    same = only(earlier == usual, earlier > 0)
+    if not panel.summed.any() or mean(same, (0, 1)) < REGULAR:
+        return []
+    regular = (now > 0) & (mean(same) >= REGULAR) & (earlier[-1] == usual)
     signs: dict[Sign, Mask] = {"fewer_rows": now < usual * REGULAR, "extra_rows": now * REGULAR > usual}
     return [
         Doubt(sign, _names(period, odd & regular)) for sign, odd in signs.items() if (odd & regular).any()

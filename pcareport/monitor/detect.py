@@ -28,6 +28,8 @@ class Alert:
     p_value: float
     gaps: tuple[float, ...]
     """Its miss in each period that had a value."""
+    grounded: bool = True
+    """Whether enough periods came before it to vouch for the level then."""
     state: Literal["open", "unseen", "resolved", "settled"] = "open"
 
     @property
@@ -80,6 +82,11 @@ class Detector:
         """Sums of products and of squares, for each series' miss on that of its peers."""
         self.open: dict[Cell, Alert] = {}
         self.steps: list[Step] = []
+
+    def skip(self, periods: int) -> None:
+        """Passes over the first periods. They still give the seasons."""
+        blank = np.full(self.values.shape[1:], np.nan)
+        self.steps = [Step(blank, blank, blank, blank, blank, blank, blank, blank, blank, {}, ())] * periods
 
     def step(self, learn: bool = True) -> Step:
         """Judges the next period. Without `learn` it has no part in what is expected of later ones."""
@@ -227,7 +234,14 @@ class Detector:
             cell = series, measure
             ended = next((alert for alert in alerts if alert.cell == cell), None)
             if not ended or (ended.state == "resolved" and step.misses[cell] * ended.direction < 0):
-                self.open[cell] = Alert(cell, now, now, float(news[cell]), (float(step.misses[cell]),))
+                self.open[cell] = Alert(
+                    cell,
+                    now,
+                    now,
+                    float(news[cell]),
+                    (float(step.misses[cell]),),
+                    bool(self.forecaster.seen[cell] >= FEWEST_MISSES),
+                )
         # What has swung from too high to too low is not back to normal.
         return (*self.open.values(), *(alert for alert in alerts if alert.cell not in self.open))
 
@@ -248,8 +262,7 @@ class Detector:
         wait = round(np.clip(gap / THRESHOLDS.settling, 2, self.settling))
         steady = age >= wait and gap > np.median(earlier[-wait:]) - 2 * sd
         collapsed = sign < 0 and gap > -np.log(THRESHOLDS.collapsed)
-        # One or two periods cannot vouch for the level before.
-        lasting = (steady and not collapsed) or age >= self.calendar.year or alert.since < FEWEST_MISSES
+        lasting = (steady and not collapsed) or age >= self.calendar.year or not alert.grounded
         settled = learn and (lasting or (age > 2 and gap < 2 * wander))
         return replace(alert, state="settled") if settled else alert
 

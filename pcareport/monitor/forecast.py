@@ -72,7 +72,8 @@ class Forecaster:
             if level.stop - level.start < THRESHOLDS.fewest_peers:
                 peers = np.ones(1)
             relative[:, :, level] = (own * filled(relative[:, :, level], 1.0) + prior * peers) / (own + prior)
-        weights = np.maximum(relative, 1e-6) ** -THRESHOLDS.sharpness
+        weights = np.maximum(relative, 1e-3).astype(np.float32) ** -THRESHOLDS.sharpness
+        weights = weights.astype(float)
         return np.asarray(weights / weights.sum(axis=(0, 1)))
 
     @staticmethod

@@ -8,15 +8,25 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
+from pcareport.data.keys import joined
 from pcareport.data.names import require
 from pcareport.data.read_log import ReadLog
 from pcareport.data.sources import Source, open_table
 from pcareport.data.table import Table
 from pcareport.data.to_numpy import matrix
 from pcareport.errors import DataError, OptionError
-from pcareport.monitor.columns import BETWEEN_KEYS, Columns, choose_columns, date_columns, read_rows
+from pcareport.monitor.columns import (
+    BETWEEN_KEYS,
+    Columns,
+    choose_columns,
+    date_columns,
+    numbers_months,
+    read_rows,
+    texts,
+)
 from pcareport.monitor.panel import Panel
 from pcareport.monitor.periods import Calendar
+from pcareport.monitor.robust import filled, ratio
 from pcareport.options import CompareOptions
 from pcareport.options.comparison import Period
 from pcareport.stats.arrays import Indices, Matrix
@@ -58,7 +68,11 @@ def load_history(source: Source, options: CompareOptions) -> History:
 
 
 def read_days(table: Table, date: str, options: CompareOptions) -> pl.Series:
-    days = table.dates(require([date], table.names, table.name)[0], options.timezone)
+    position = require([date], table.names, table.name)[0]
+    if numbers_months(table, position):
+        days = (texts(table, date) + "01").str.to_date("%Y%m%d", strict=False)  # type: ignore[operator]
+    else:
+        days = table.dates(position, options.timezone)
     if days.null_count() == len(days):
         raise DataError(f'{table.name or "The table"} has no row with a date in "{date}". Check the data.')
     return days
@@ -80,6 +94,10 @@ def gather(
         passing, columns = columns.label, replace(columns, label=())
     if columns.label:
         unlabelled, rows = rows["label"].null_count(), rows.drop_nulls("label")
+    if columns.label and columns.group and _straddles(rows):
+        # An airline that flies at home and abroad is two subjects, or a group's total would be wrong.
+        columns = replace(columns, label=(*columns.label, columns.group))
+        rows = rows.with_columns(label=joined([rows["label"], rows["group"]], BETWEEN_KEYS))
     values, by_period = [str(position) for position in range(len(columns.variables))], {}
     if not columns.label:
         rows = rows.with_columns(label=pl.col("group").fill_null(""))
@@ -111,14 +129,22 @@ def _comes_back(rows: pl.DataFrame) -> bool:
     return bool(pairs.height) and pairs.height - pairs["label"].n_unique() >= FEWEST_REPEATING * later
 
 
+def _straddles(rows: pl.DataFrame) -> bool:
+    """Whether a label has rows in several groups on one day."""
+    grouped = rows.select("day", "label", "group").drop_nulls()
+    moves = grouped.n_unique(["label", "group"]) > grouped["label"].n_unique()
+    return moves and grouped.n_unique() > grouped.n_unique(["day", "label"])
+
+
 def _panel(rows: pl.DataFrame, values: list[str], columns: Columns) -> Panel:
-    cells = rows.group_by("start", "label").agg(
-        pl.col("group").sort_by("day", "group").drop_nulls().last(),
-        pl.len().alias("rows"),
-        pl.col("day").n_unique().alias("days"),
-        pl.col(values).count().name.prefix("count"),
-        pl.col(values).mean().name.prefix("mean"),
-        pl.col(values).var(ddof=0).name.prefix("variance"),
+    cells = (
+        rows.group_by("start", "label").agg(
+            pl.col("group").sort_by("day", "group").drop_nulls().last(),
+            pl.len().alias("rows"),
+            pl.col("day").n_unique().alias("days"),
+        )
+        if rows.n_unique(["start", "label"]) < rows.height
+        else rows.with_columns(rows=1, days=1)
     )
     days = rows.group_by("start").agg(pl.col("day").n_unique()).sort("start")
     subjects, groups = (cells[key].drop_nulls().unique().sort() for key in ("label", "group"))
@@ -132,15 +158,12 @@ def _panel(rows: pl.DataFrame, values: list[str], columns: Columns) -> Panel:
         )
     at = _positions(cells["start"], days["start"]), _positions(cells["label"], subjects)
 
-    def spread_out(prefix: str, blank: float) -> Matrix:
-        cube = np.full((*shape, len(values)), blank)
-        cube[at] = matrix(cells.select(prefix + key for key in values))
-        return cube
-
     counted, group_of = np.zeros((*shape, 2)), np.full(shape, len(groups))
     counted[at], group_of[at] = matrix(cells.select("rows", "days")), _positions(cells["group"], groups)
     for period in range(1, len(group_of)):
         group_of[period] = np.where(group_of[period] < len(groups), group_of[period], group_of[period - 1])
+    cell = _positions(rows["start"], days["start"]) * shape[1] + _positions(rows["label"], subjects)
+    counts, means, variances = _moments(matrix(rows.select(values)), cell, shape)
     keys = tuple(tuple(subject.split(BETWEEN_KEYS)) for subject in subjects)
     return Panel(
         periods=tuple(days["start"]),
@@ -154,10 +177,25 @@ def _panel(rows: pl.DataFrame, values: list[str], columns: Columns) -> Panel:
         rows=counted[..., 0],
         subject_days=counted[..., 1],
         days=days["day"].to_numpy().astype(np.intp),
-        counts=spread_out("count", 0.0),
-        means=spread_out("mean", np.nan),
-        variances=spread_out("variance", np.nan),
+        counts=counts,
+        means=means,
+        variances=variances,
     )
+
+
+def _moments(values: Matrix, cell: Indices, shape: tuple[int, int]) -> tuple[Matrix, Matrix, Matrix]:
+    """Of each column, over the rows of each cell: how many are not blank, their mean, and their variance."""
+    counts, means, variances = (np.zeros((values.shape[1], shape[0] * shape[1])) for _ in range(3))
+    for column, count, mean, variance in zip(values.T, counts, means, variances, strict=True):
+        known = np.isfinite(column)
+        count[:] = np.bincount(cell, known, len(count))
+        mean[:] = ratio(np.bincount(cell, filled(column), len(count)), count)
+        if count.max() > 1:
+            variance[:] = ratio(np.bincount(cell, filled(column - mean[cell]) ** 2, len(count)), count)
+    first, second, third = (
+        np.ascontiguousarray(each.T).reshape(*shape, -1) for each in (counts, means, variances)
+    )
+    return first, second, third
 
 
 def _positions(keys: pl.Series, known: pl.Series) -> Indices:

@@ -21,6 +21,8 @@ from pcareport.monitor.thresholds import THRESHOLDS
 from pcareport.options import CompareOptions
 
 BASELINE_PERIODS = 12
+# Thousands of series learn their spreads from each other, so a few periods serve where all would be slow.
+MANY_SERIES, WARM_UP = 5000, 20
 
 
 class Monitor:
@@ -87,6 +89,8 @@ class Monitor:
             series = build_series(self.panel.select(slice(now + 1 if now < THRESHOLDS.opening else None)))
             settings = self.history.calendar, self._main(series), self.options.false_alarm, self.window
             old = self.detector = Detector(series, *settings)
+            if series.values[0].size > MANY_SERIES and not self.fixed:
+                old.skip(max(told - WARM_UP, 0))
         return old
 
     def _main(self, series: Series) -> int | None:

@@ -1,7 +1,7 @@
 """One judged period, in the measures' own units."""
 
 import datetime as dt
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -29,6 +29,8 @@ class Mover:
     """Of the net move of all the subjects."""
     size: float
     """Its share of what was expected of all the subjects."""
+    gross: float
+    """Its share of the moves in the same direction, which others may have offset."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -163,19 +165,20 @@ class JudgedPeriod:
         moves, known = values - usual, np.isfinite(values - usual)
         net, whole = moves[known].sum(), np.abs(usual[known]).sum()
         return [
-            self.mover(
-                (int(members[at]), measure), moves[at] / net if net else 0, abs(usual[at]) / (whole or 1)
+            replace(
+                self.mover((int(members[at]), measure)),
+                share=float(moves[at] / net) if net else 0.0,
+                size=float(abs(usual[at]) / (whole or 1)),
+                gross=float(moves[at] / moves[moves * moves[at] > 0].sum()),
             )
             for at in np.argsort(-np.abs(moves), kind="stable")[: min(known.sum(), MOST_MOVERS)]
-            if moves[at]
+            if moves[at] ** 2 > 0
         ]
 
-    def mover(self, cell: Cell, share: float = 0, size: float = 0) -> Mover:
+    def mover(self, cell: Cell) -> Mover:
         kind, subject = self.series.names[cell[0]]
         value, usual = (float(filled(figures[cell])) for figures in (self.values, self.usual))
-        return Mover(
-            subject or "", kind, self.series.measures[cell[1]], value, usual, float(share), float(size)
-        )
+        return Mover(subject or "", kind, self.series.measures[cell[1]], value, usual, 0, 0, 0)
 
     def trend(self, cell: Cell, length: int) -> Trend:
         span = slice(max(self.now + 1 - length, 0), self.now + 1)

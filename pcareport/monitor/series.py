@@ -10,7 +10,7 @@ import numpy as np
 from pcareport.data.names import fold
 from pcareport.model import frames
 from pcareport.monitor.panel import Panel
-from pcareport.monitor.robust import count, filled, mean, median, only, quantile, ratio
+from pcareport.monitor.robust import count, filled, mean, median, only, quantile, ratio, spread
 from pcareport.monitor.thresholds import THRESHOLDS
 from pcareport.stats.arrays import Indices, Mask, Matrix, Vector
 
@@ -38,8 +38,6 @@ class Series:
     """The variance that comes of which rows happened to fall in the period; 0 if rows are no sample."""
     mix: Matrix
     """On the transformed scale: how much of a value comes of subjects coming and going."""
-    weights: Matrix
-    """By period, subject and measure: what a subject's value is multiplied by in the whole business's."""
     is_total: Mask
     """By period and subject."""
     knee: Vector
@@ -86,6 +84,8 @@ def build_series(panel: Panel) -> Series:
     # Hourly readings are many to a day too, but their number repeats.
     sizes = opening.rows.sum(axis=1) / opening.days
     transactions = sampled and len(sizes) > 2 and np.mean(sizes == np.median(sizes)) < 0.5
+    # A table with one date a period breaks its figures down, unless its rows vary as counts of events do.
+    transactions &= bool(opening.days.max() > 1 or np.var(sizes) > np.mean(sizes) / 2)
     measures, summed, counter = panel.measures, panel.summed, None
     rows, counts, means, variances = panel.rows[..., None], panel.counts, panel.means, panel.variances
     if transactions:
@@ -96,32 +96,40 @@ def build_series(panel: Panel) -> Series:
 
     # A total counts a blank as the average of the subject's other rows, or a blank day would be a fall.
     own = means * np.where(summed, rows, 1)
-    own_sampling = np.where(
-        summed, transactions * rows * (variances + means**2), ratio(variances, counts - 1)
-    )
-    own_sampling = filled(own_sampling) * sampled
     if transactions:
         own[(rows == 0) & np.maximum.accumulate(rows > 0) & summed] = 0
+    own_sampling = np.zeros(own.shape)
+    if sampled:
+        of_total = transactions * rows * (variances + means**2)
+        own_sampling = filled(np.where(summed, of_total, ratio(variances, counts - 1)))
+        own_sampling *= _dispersion(own[: THRESHOLDS.opening], own_sampling[: THRESHOLDS.opening])
     knee, grain, reach = _scales(own[: THRESHOLDS.opening], summed)
 
     rank = _total_rank(panel, own[..., np.argmax(summed)]) if summed.any() else _total_rank(panel, None)
-    sizes = np.where(summed, 1.0, counts if sampled else counts > 0)
+    sizes = np.where(summed, 1.0, counts) if sampled else np.ones((1, *own.shape[1:]))
     groups = [panel.group_of == group for group in range(len(panel.groups))]
     parts = []
     for members in (np.ones(rank.shape, bool), *groups):
-        at = np.flatnonzero(members.any(axis=0))
+        at = slice(None) if members.all() else np.flatnonzero(members.any(axis=0))
         top = np.max(rank[:, at] * members[:, at], axis=1, keepdims=True, initial=0)
-        counted = (members[:, at] & (rank[:, at] == top))[..., None] * sizes[:, at]
-        weights = counted * np.isfinite(own[:, at])
-        weights = filled(ratio(weights, np.where(summed, 1, weights.sum(axis=1, keepdims=True))))
-        value = only((weights * filled(own[:, at])).sum(axis=1), weights.any(axis=1))
-        # A subject without rows lowers a total. One with a blank does not, and neither moves an average.
-        absent = np.where(summed, counted * (rows[:, at] == 0), 0)
-        mix = _mix(own[:, at], weights + absent, knee) * (not sampled)
-        parts.append((value, (weights**2 * own_sampling[:, at]).sum(axis=1), mix, weights))
-    values, sampling, mix = (np.stack([part[index] for part in parts], axis=1) for index in range(3))
+        counted, cells = (members[:, at] & (rank[:, at] == top))[..., None] * sizes[:, at], own[:, at]
+        weights = counted * np.isfinite(cells)
+        whole = weights.sum(axis=1)
+        weights /= np.where(summed | (whole == 0), 1, whole)[:, None]
+        value = only(np.einsum("tsm,tsm->tm", weights, filled(cells)), whole > 0)
+        variance, mix = np.zeros((2, *value.shape))
+        if sampled:
+            variance = (weights**2 * own_sampling[:, at]).sum(axis=1)
+        else:
+            # A subject without rows lowers a total. One with a blank does not, and neither moves an average.
+            weights[..., summed] += counted[..., summed] * (rows[:, at] == 0)
+            mix = _mix(cells, weights, knee)
+        parts.append((value, variance, mix))
+    values, sampling, mix = (np.stack(part, axis=1) for part in zip(*parts, strict=True))
     if panel.labelled:
-        own = only(own, ((rank == 0) | (parts[0][3].max(axis=2) < 1) | _has_company(rank))[..., None])
+        # A subject that alone is the whole business is not a subject as well.
+        highest = rank == rank.max(axis=1, keepdims=True)
+        own[highest & (highest.sum(axis=1, keepdims=True) == 1)] = np.nan
         pairs = ((values, own), (sampling, own_sampling), (mix, np.zeros(own.shape)))
         values, sampling, mix = (np.concatenate(pair, axis=1) for pair in pairs)
     return Series(
@@ -133,7 +141,6 @@ def build_series(panel: Panel) -> Series:
         values,
         sampling,
         mix,
-        parts[0][3],
         rank > 0,
         knee,
         grain,
@@ -141,9 +148,12 @@ def build_series(panel: Panel) -> Series:
     )
 
 
-def _has_company(rank: Indices) -> Mask:
-    """A subject that alone is the whole business is not a subject as well."""
-    return np.asarray((rank == rank.max(axis=1, keepdims=True)).sum(axis=1, keepdims=True) > 1)
+def _dispersion(opening: Matrix, sampling: Matrix) -> Vector:
+    """The share of the sampling variance that shows between periods: little if rows follow a timetable."""
+    if len(opening) < THRESHOLDS.fewest_peers:
+        return np.ones(opening.shape[2])
+    seen = filled(spread(np.diff(opening, axis=0)) ** 2 / 2).sum(axis=0)
+    return np.minimum(filled(ratio(seen, median(sampling).sum(axis=0)), 1.0), 1)
 
 
 def _total_rank(panel: Panel, sizes: Matrix | None) -> Indices:

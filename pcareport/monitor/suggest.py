@@ -14,7 +14,10 @@ from pcareport.monitor.history import period_of, read_days
 from pcareport.options import CompareOptions
 
 MOST_SUBJECTS = 500
-CODE = re.compile(r". (no|nr|id|code|key)$|(invoice|order|receipt|ticket) (num|number)$|番号$")
+CODE = re.compile(
+    r". (no|nr|id|code|key)$|(invoice|order|receipt|ticket) (num|number)$|番号$"
+    r"|^(year|quarter|month|week|weekday|day|hour)$"
+)
 MONEY = re.compile(r"\b(revenue|sales|turnover|takings|gmv)\b|売上|売り上げ|収益")
 AMOUNT = re.compile(
     r"\b(total|count|cnt|number|quantity|qty|volume|amount|units|profit|costs?|spend|hours|orders)\b"
@@ -77,7 +80,7 @@ def _subject(table: Table, days: pl.Series, columns: Columns) -> str | None:
 
 
 def _is_code(name: str, cells: pl.DataFrame) -> bool:
-    """An invoice's number repeats over its lines, so only its name gives it away."""
+    """An invoice's number repeats over its lines, so only its name gives it away. So does an hour's."""
     return bool(CODE.search(words_of(name)) and (cells["value"] == cells["value"].round()).all())
 
 
@@ -122,5 +125,7 @@ def _adds_up(name: str, cells: pl.DataFrame) -> bool:
     if MONEY.search(words) or AMOUNT.search(words):
         return True
     sizes = cells.group_by("label").agg(pl.col("value").mean())["value"].to_numpy()
-    counted = (value == value.round()).all() and value.n_unique() > 10
+    counted = value.n_unique() > 10 and (
+        np.mean(value.to_numpy() % 1 == 0) > 0.3 or (value == 0).sum() > len(value) / 100
+    )
     return bool((value >= 0).all() and (counted or np.quantile(sizes, 0.9) > 4 * np.quantile(sizes, 0.1)))

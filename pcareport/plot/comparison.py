@@ -35,6 +35,7 @@ from pcareport.text.resources import data_uri
 from pcareport.text.translator import Translator
 
 MOST_TRENDS = 4
+SLIDE = 220
 MOST_ARROWS = 80
 MOST_POINTS = 5000
 NAMED_MOVES = 8
@@ -56,7 +57,9 @@ class ComparisonPlots:
     def change(self, index: int, width: float = HALF, height: float = 80) -> Plot:
         change = self.findings.changes[index].change
         trend = self.comparison.trend(change.drivers[0].variable, change.kind, change.subject)
-        return self._against_range(trend, (width, height), changed=True)
+        # On page one the words stand beside it; a figure for a slide must name itself.
+        title = self.translate(self.findings.changes[index].headline) if height > SLIDE else ""
+        return self._against_range(trend, (width, height), True, title)
 
     def level(self, row: int, width: float = HALF, height: float = 120) -> Plot:
         """Of the whole business, for that row of the summary."""
@@ -137,7 +140,21 @@ class ComparisonPlots:
         bottom, top = padded(shown[np.isfinite(shown)], 0.5)
         low, high = np.clip([trend.low, trend.high], bottom, top)
         known = np.isfinite(low + high)
-        plot = self._over_time(trend.periods, size, title, padded([*shown, *low[known], *high[known]]), [])
+        legend: list[tuple[str, Style]] = [
+            (self.translate("plot.actual"), {"color": BLUE, "linestyle": "-"}),
+            (self.translate("column.expected_value"), {"color": GREY, "linestyle": DASHED}),
+            (
+                self.translate("plot.usual_range"),
+                {"color": BLUE, "alpha": 0.13, "linestyle": "-", "linewidth": 6},
+            ),
+        ]
+        plot = self._over_time(
+            trend.periods,
+            size,
+            title,
+            padded([*shown, *low[known], *high[known]]),
+            legend if size[1] > SLIDE else [],
+        )
         if known.any():
             # A single period's range is given some width.
             edges = (

@@ -221,15 +221,17 @@ class _Run:
         )
         try:
             files["report.pdf"] = report.to_pdf()
-        except NoPdfEngine:
-            # A mail promises the PDF. Without mail, `to_email` warns and attaches the page instead.
-            if email:
+        except NoPdfEngine as error:
+            if email:  # a mail promises the PDF
                 raise
-        message = (
-            report.to_email(email.sender, email.to, email.cc, email.workbook)
-            if email
-            else report.to_email(NO_SENDER)
-        )
+            warnings.warn(f"The other files are written without the PDF. {error}", stacklevel=1)
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "The report is attached as HTML")
+            message = (
+                report.to_email(email.sender, email.to, email.cc, email.workbook)
+                if email
+                else report.to_email(NO_SENDER)
+            )
         for attached in message.iter_attachments():
             if (attached.get_filename() or "").endswith(".xlsx"):
                 files["report.xlsx"] = attached.get_content()

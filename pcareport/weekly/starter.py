@@ -18,6 +18,7 @@ from pcareport.data.table import Table
 from pcareport.errors import DataError, OptionError, quoted
 from pcareport.monitor import Monitor, load_history
 from pcareport.monitor.api import compare_options
+from pcareport.monitor.columns import date_columns
 from pcareport.monitor.suggest import suggest
 from pcareport.options import CompareOptions, Options, ReadOptions, ReportOptions
 from pcareport.text import resources
@@ -127,6 +128,8 @@ def _date_column(table: Table) -> str:
     # One that could not be read may be the right one, and reading it again will say what to mend.
     if typed := [position for position in unread + candidates if table.kinds[position] == "date"]:
         return table.names[typed[0]]
+    if others := date_columns([table]):
+        return others[0]
     raise OptionError(
         f"{table.name} has no obvious date column, and a weekly job needs one. Name it with --date."
     )

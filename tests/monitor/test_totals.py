@@ -105,3 +105,16 @@ def test_a_big_move_within_the_usual_range_is_called_that():
     assert verdict.startswith("sales came to 1,500") and verdict.endswith(
         "a big move, but within the usual range."
     )
+
+
+def test_a_label_in_two_groups_counts_in_each_for_its_own_rows(orders):
+    table = orders.with_columns(
+        channel=pl.when(pl.row_index() % 4 == 0).then(pl.lit("web")).otherwise(pl.lit("shop"))
+    )
+    web = last(table, group="channel").trend("revenue", "group", "web")
+    assert web.values[-1] == pytest.approx(table.filter(IN_LAST, channel="web")["revenue"].sum())
+
+
+def test_months_written_as_numbers_date_the_rows():
+    table = pl.DataFrame({"Activity Period": [202511, 202512, 202601], "passengers": [5.5, 6.5, 7.5]})
+    assert [one.start.month for one in replay(table)] == [11, 12, 1]

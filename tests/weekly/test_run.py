@@ -305,7 +305,8 @@ def test_without_mail_a_missing_pdf_engine_costs_only_the_pdf(go, out, monkeypat
 
     go(None)
     monkeypatch.setattr(QuickReport, "to_pdf", fail)
-    go(None)
+    with pytest.warns(UserWarning, match="without the PDF"):
+        go(None)
     assert set(contents(out / LAST)) == {"report.html", "report.json", "message.eml", "state.json"}
 
 

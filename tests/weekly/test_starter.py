@@ -91,7 +91,7 @@ def test_a_daily_log_gets_its_totals_and_loses_its_calendar(run_init):
     assert "Week of 2025-12-22: " in run_init("log.csv")
     options = load_job(Path("log.toml")).compare
     assert (options.label, options.sum, options.main) == (("",), ("casual", "cnt"), "cnt")
-    assert options.exclude == ("mnth", "wkd", "so_far")
+    assert options.exclude == ("wkd", "so_far")
 
 
 @pytest.mark.parametrize(
@@ -102,7 +102,7 @@ def test_monthly_files_become_a_pattern_with_a_label_of_two_columns(run_init, da
     for month in range(1, 7):
         keys = [(state, trade) for state in "ABCD" for trade in ("Food", "Toys", "Books", "Tools")]
         rows = [
-            f"2025-{month:02}-01,{s},{t},X{at},{at + month}.5,{at % 3 + month / 8}"
+            f"2025-{month:02}-01,{s},{t},X{at},{at + month % 4}.5,{at % 3 + month / 8}"
             for at, (s, t) in enumerate(keys)
         ]
         Path(f"out/sales-2025-{month:02}.csv").write_text(

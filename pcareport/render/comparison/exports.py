@@ -41,7 +41,10 @@ def as_json(comparison: Comparison, findings: Findings, translate: Translator) -
         "changes": listed(comparison.changes, findings.changes),
         "resolved": listed(comparison.resolved, findings.resolved),
         "settled": listed(comparison.settled, findings.settled),
-        "movers": [asdict(mover) for mover in comparison.movers],
+        "movers": [
+            {key: getattr(mover, key) for key in ("subject", "variable", "value", "usual")}
+            for mover in comparison.movers
+        ],
         "doubts": [translate(found) for found in findings.gaps],
         "correction": comparison.correction,
         "skipped": comparison.skipped,
