@@ -194,9 +194,11 @@ class CellTable(Table):
         given = scales.given_scales(self._options.scale)
         for position in words:
             cells = self._evidence.cells.to_series(position).cast(pl.String)
-            if cells.head(100).n_unique() <= 2 * scales.MOST_ANSWERS >= len(cells := cells.unique()):
-                cells = cells.filter(~is_missing(normalize(cells), self._options.missing_values))
-                answers[position] = {key for key in map(scales.key, cells) if not scales.is_no_answer(key)}
+            if cells.head(100).n_unique() <= 2 * scales.MOST_ANSWERS:
+                uses = cells.alias("cell").value_counts()
+                if uses.height <= 2 * scales.MOST_ANSWERS:
+                    uses = uses.filter(~is_missing(normalize(uses["cell"]), self._options.missing_values))
+                    answers[position] = scales.answers_among(dict(uses.rows()))
         for position, own in answers.items():
             for scale in given:
                 if 2 * len(own & scale.values.keys()) > len(own):

@@ -47,6 +47,7 @@ _CALENDAR = (
     (re.compile(r"month|月"), 1, 12),
     (re.compile(r"month of .*|mnth"), 0, 12),
     (re.compile(r"day of (the )?week|weekday|dow|曜日"), 0, 7),
+    (re.compile(r"day of (the )?year"), 1, 366),
     (re.compile(r"seasons?|季節"), 1, 4),
     (re.compile(r"quarter|qtr|四半期"), 1, 4),
     (re.compile(r"week|週"), 1, 53),

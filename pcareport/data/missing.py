@@ -11,7 +11,7 @@ from pcareport.data.chunks import HEAD_ROWS, column_stack
 from pcareport.data.conventions import Conventions
 from pcareport.data.read_log import ReadLog, Reinterpreted
 from pcareport.data.table import Batch, Table, TableView
-from pcareport.data.values.missing_codes import END_VALUES, Ends, find_codes, looks_like_code
+from pcareport.data.values.missing_codes import END_VALUES, Ends, find_codes, looks_like_code, written
 
 # In memory, looking at every cell would add half to the time of a fit. Past this, the head alone speaks.
 MOST_CELLS_WATCHED = 5_000_000
@@ -99,7 +99,7 @@ class MissingCodesTable(TableView):
                 if count := int((coded := columns[slot].cast(pl.Float64).eq_missing(code)).sum()):
                     columns[slot] = columns[slot].set(coded, None)
                     found.append(
-                        Reinterpreted("missing_code", self.names[position], count, f"{code:.12g}", None)
+                        Reinterpreted("missing_code", self.names[position], count, written(code), None)
                     )
         return replace(
             batch, numbers=column_stack(columns), log=batch.log + ReadLog(reinterpreted=tuple(found))

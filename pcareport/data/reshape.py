@@ -149,7 +149,11 @@ def long_form(table: Table) -> str | None:
         return None
     unfit = non_measurements(table, list(range(len(table.names))))
     keys = [p for p, reason in unfit.items() if reason not in ("row_number", "empty", "mostly_empty")]
-    if len(table.names) - len(unfit) != 1 or len(keys) < 2:
+    measures = [position for position in range(len(table.names)) if position not in unfit]
+    # Beside a key that is named like "measure", whole numbers that recur for each of its values are a key.
+    if len(measures) == 2 and len(keys) == 1 and _NAMES_QUANTITY.search(table.names[keys[0]]):
+        keys.append(measures.pop(0))
+    if len(measures) != 1 or len(keys) < 2:
         return None
     # Only a sample that passes is worth a pass over the whole.
     found = _pivot_column(table, keys, table.head(texts=keys).texts, whole=False)
@@ -166,7 +170,12 @@ def _pivot_column(table: Table, keys: Sequence[int], cells: pl.DataFrame, whole:
     )
     for across in order:
         for down in keys:
-            if not 1 < counts[across] < cells.height or down == across or texts[across].has_nulls():
+            if (
+                not 1 < counts[across] < cells.height
+                or counts[down] == cells.height
+                or down == across
+                or texts[across].has_nulls()
+            ):
                 continue
             full = not whole or (
                 cells.height >= LEAST_FILLED * counts[across] * counts[down] and counts[down] > 2
@@ -184,8 +193,10 @@ def with_indicator(table: Table) -> Table:
         if table.kinds[position] == "text" and _NAMES_QUANTITY.search(name)
     ]
     numeric = [position for position, kind in enumerate(table.kinds) if kind == "number"][:200]
-    if named:
-        numeric = sorted(set(numeric) - non_measurements(table, numeric).keys())
+    try:
+        numeric = sorted(set(numeric) - non_measurements(table, numeric).keys()) if named else []
+    except DataError:
+        return table  # the column that cannot be read may be one that the user leaves out
     for position in named if numeric else ():
         head = table.head(numeric, [position])
         sizes = column_stack([*head.numbers.cast(pl.Float64).fill_nan(None), head.texts.to_series()])
@@ -213,13 +224,15 @@ class _IndicatorTable(TableView):
 
 def refuse_matrix(table: Table) -> None:
     """A square, symmetric table, or half of one, with ones or the variances on its diagonal."""
-    numeric = [position for position, kind in enumerate(table.kinds) if kind == "number"]
-    height = table.expected_rows or 0
-    if table.streamed or not 3 <= height <= HEAD_ROWS or len(numeric) - height not in (0, 1, 2, 3):
+    height, width = table.expected_rows or 0, len(table.names)
+    # Published ones often have each variable's name, number, mean and standard deviation beside them.
+    if table.streamed or not 3 <= height <= HEAD_ROWS or not 0 <= width - height <= 4:
         return
-    # Published ones often have each variable's number, mean and standard deviation beside them.
-    values = matrix(table.head(numeric).numbers)
-    for start in range(len(numeric) - height + 1):
+    # As text, since they also have stars for significance.
+    cells = concatenate(table.head(texts=range(width)).texts.get_columns())
+    numbers = cells.str.strip_chars_end("*†").str.replace(",", ".").cast(pl.Float64, strict=False)
+    values = numbers.to_numpy().reshape(width, -1).T
+    for start in range(width - height + 1) if len(values) == height else ():
         if name := _matrix_name(values[:, start : start + height]):
             raise DataError(
                 f"{table.name or 'The table'} is a {name} matrix, not rows of data. Give the rows that it "
@@ -228,6 +241,8 @@ def refuse_matrix(table: Table) -> None:
 
 
 def _matrix_name(square: np.ndarray) -> str | None:
+    if np.isnan(np.diag(square)).all():
+        square = np.where(np.eye(len(square)), 1, square)
     diagonal, filled = np.diag(square), np.isfinite(square)
     both = filled & filled.T
     if (

@@ -66,6 +66,8 @@ def open_table(source: Source, options: ReadOptions, conventions: Conventions | 
         if transpose
         else options
     )
+    if options.pivot or saved.pivot:
+        before = structs.replace(before, as_written=(*before.as_written, "currencies"))
     table = _open(source, before, NO_CONVENTIONS if transpose else saved)
     if transpose:
         table = reshape.transposed(table, options, saved)

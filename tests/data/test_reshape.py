@@ -85,5 +85,16 @@ def test_matrix_is_refused(themed, saved, kind, half):
     assert open_table(path, Options(as_written=("matrix",))).expected_rows == 6
 
 
+def test_published_matrix_with_stars_and_dashes(saved):
+    with pytest.raises(DataError, match="correlation matrix"):
+        pcareport.fit(saved(",M,a,b,c\na,3.2,-,,\nb,4.1,.45**,-,\nc,2.5,.30*,-.52**,-\n"))
+
+
+def test_bare_numbers_are_a_key_beside_a_measure(long):
+    numbered = long.with_columns(pl.col("shop").str.slice(5).cast(int) * 3).rename({"shop": "plot"})
+    assert open_table(numbered, Options()).names == ("plot", "sales", "visits", "staff", "rate")
+    assert open_table(numbered.rename({"measure": "soil"}), Options()).names == ("plot", "soil", "value")
+
+
 def test_square_table_of_data_is_analysed(themed):
     assert pcareport.fit(themed(6, 6)).rows_used == 6

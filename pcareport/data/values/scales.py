@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
@@ -122,6 +122,18 @@ def ranks_of(answer: str) -> dict[str, int]:
         for sign, words in zip((1, -1), sides, strict=True)
         if re.fullmatch(words, stem)
     }
+
+
+def answers_among(uses: Mapping[str, int]) -> set[str]:
+    """Of a column's different cells. A rare "Other" or slip of the pen does not hide a usual scale."""
+    answers = Counter[str]()
+    for cell, count in uses.items():
+        answers[key(cell)] += count * (not is_no_answer(key(cell)))
+    unusual = {answer for answer in +answers if not (ranks_of(answer) or answer.isdecimal())}
+    rare = 10 * sum(answers[answer] for answer in unusual) <= answers.total() and len(unusual) < 3
+    return set(+answers) - (
+        unusual if rare and not any(re.match(_NUMBERED, one) for one in unusual) else set()
+    )
 
 
 def value_of(answer: str, scale: Scale) -> float | None:

@@ -63,6 +63,15 @@ def test_digits_that_some_columns_lack_are_no_codes():
     assert read(frame).null_count().sum_horizontal().item() == 0
 
 
+def test_code_in_single_precision():
+    assert read(pl.Series([*NORMAL, -99.9, -99.9], dtype=pl.Float32).to_frame("x"))["x"].null_count() == 2
+
+
+def test_minus_one_is_a_code_beside_a_scale_from_one_only():
+    assert read(np.array([[-1, 0, 1] * 9] * 4).T).null_count().row(0) == (0,) * 4
+    assert read(np.array([[-1, 1, 2, 3, 4, 5] * 9] * 4).T).null_count().row(0) == (9,) * 4
+
+
 def test_skewed_columns_have_no_codes():
     frame = pl.DataFrame(np.random.default_rng(1).lognormal(3, 1.2, (60, 500)).round())
     assert read(frame).null_count().sum_horizontal().item() == 0

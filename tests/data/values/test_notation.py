@@ -138,6 +138,12 @@ def test_categories_are_no_scale(cells):
     assert values(*cells) == cells
 
 
+def test_rare_other_answer_is_a_stray(page_one):
+    cells = ["Agree", "Neutral", "Disagree"] * 4 + ["Other"]
+    assert values(*cells)[-2:] == [1, None]
+    assert "“Other” in x, on line 13" in page_one(pl.DataFrame({"x": cells}))
+
+
 def test_ratings_are_a_scale_where_columns_share_them():
     cells = ["Poor", "Excellent", "Good", "Fair"]
     assert read(pl.DataFrame({"a": cells, "b": cells[::-1]}))["a"].to_list() == [1, 4, 3, 2]
