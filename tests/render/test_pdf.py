@@ -97,6 +97,8 @@ def test_a_weekly_report_keeps_its_summary_to_page_one(report, root, printed, te
     document = printed(report(week, lang=lang))
     assert "Store 07" in text_of(document[0])
     assert lines_of(document[1])[0] == ("目次" if lang == "ja" else "Contents")
+    for page in document:
+        assert page.render(scale=1, grayscale=True).to_numpy().squeeze()[:, 595 - 48 :].min() >= 250
 
 
 def test_weasyprint_adds_bookmarks_and_tags(themed, printed, text_of):
