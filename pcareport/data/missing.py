@@ -62,7 +62,9 @@ class MissingCodesTable(TableView):
             return
         self._judged.update(numbers)
         values = head.values
-        low, high = np.fmin.reduce(values), np.fmax.reduce(values)
+        low, high = values.min(axis=0), values.max(axis=0)
+        if (gaps := np.isnan(low)).any():
+            low[gaps], high[gaps] = np.fmin.reduce(values[:, gaps]), np.fmax.reduce(values[:, gaps])
         ends = {numbers[slot]: Ends.of(values[:, slot]) for slot in _doubtful(values, low, high, slots)}
         if not self.streamed and (self.expected_rows or 0) <= HEAD_ROWS:
             self._codes |= find_codes(ends, len(slots))

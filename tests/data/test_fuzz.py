@@ -73,7 +73,7 @@ def test_written_table_is_read_back(saved, rows, separator, above, below):
     rows = [(f"k{label}k", whole, real) for label, whole, real in rows]
     text = io.StringIO()
     csv.writer(text, delimiter=separator).writerows([("label", "whole", "real"), *rows])
-    frame = read(saved(above + text.getvalue() + below), decimal=".", encoding="utf-8")
+    frame = read(saved(above + text.getvalue() + below), decimal=".", encoding="utf-8", as_written="codes")
     assert (frame.columns, frame.rows()) == (["label", "whole", "real"], rows)
 
 

@@ -50,14 +50,17 @@ class TypeCounts:
         if not columns or not len(columns[0]):
             return
         cells = concatenate(columns)
-        # Most cells are like 0.25 or -12.5, which can be read in one way only.
-        decimals = cells.str.contains(r"^-?(?:[0-9]+\.(?:[0-9]{1,2}|[0-9]{4,})|0\.[0-9]+)$").fill_null(False)
-        rest = (~decimals).arg_true()
-        simple = decimals.to_numpy()
+        # Most cells are like 0.25 or 1.234, and need no search for other forms.
+        decimal, is_open = (
+            cells.str.contains(form).fill_null(False).to_numpy()
+            for form in (r"^-?[0-9]+\.[0-9]+$", r"^-?[1-9][0-9]{0,2}\.[0-9]{3}$")
+        )
+        known = {"filled": decimal, "number": decimal, "point": decimal & ~is_open, "open_point": is_open}
+        rest = np.flatnonzero(~decimal)
         typed = np.True_ if stored is None else stored.is_null().to_numpy()
         for name, flag in self._flags(cells.gather(rest)).items():
-            found = simple.copy() if name in ("filled", "number", "point") else np.zeros(len(cells), bool)
-            found[rest.to_numpy()] = flag.fill_null(False).to_numpy()
+            found = known[name].copy() if name in known else np.zeros(len(cells), bool)
+            found[rest] = flag.fill_null(False).to_numpy()
             found = found & typed if name in _MARKS else found
             self.counts[name][list(positions)] += np.count_nonzero(found.reshape(len(columns), -1), axis=1)
 
