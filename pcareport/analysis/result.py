@@ -1,10 +1,11 @@
 """`analyze`, and the labelled results that it gives."""
 
+import datetime as dt
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import polars as pl
@@ -23,6 +24,7 @@ from pcareport.data.categories import Category
 from pcareport.data.read_log import ReadLog
 from pcareport.data.sources import Source, open_table
 from pcareport.data.table import Table
+from pcareport.data.values.dates import to_times
 from pcareport.errors import DataError
 from pcareport.model import frames, preview
 from pcareport.model.fit import Fit, fit_table
@@ -377,6 +379,17 @@ class Analysis:
         if timeline := self.fit.roles.timeline:
             with suppress(DataError):  # a mistyped date must not cost the report
                 return timeline.years(rows.texts["when"], self.options)
+        return None
+
+    def day(self, label: str) -> dt.date | None:
+        """The date that a label stands for, where the rows are named by their days."""
+        timeline = self.fit.roles.timeline
+        if timeline and not timeline.per_year and self.time_name == self.model.label:
+            with suppress(DataError):
+                cells = pl.Series([label]).append(self.scan.sample.texts["when"])
+                clock = to_times(cells, self.options, "")[0]
+                if clock.dt.day().n_unique() > 4 and (clock == clock.dt.truncate("1d")).all():
+                    return cast("dt.date", clock.dt.date()[0])
         return None
 
     def principal_scores(self, rows: Rows) -> Matrix:

@@ -20,7 +20,7 @@ from pcareport.stats.moments import Moments, Summary, accumulate, merge
 
 SAMPLE_ROWS = 5000
 SAMPLE_CELLS = 4_000_000
-RANKED_ROWS = 12
+RANKED_ROWS = 6
 END_ROWS = 3
 DESCRIBED_COMPONENTS = 8
 LISTED_ROWS = 100

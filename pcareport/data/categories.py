@@ -12,7 +12,7 @@ from pcareport.stats.arrays import Indices
 RARE_SHARE = 0.01
 POOLED = "…"
 # What programs write for a missing level. "None" and "-" can be answers.
-BLANKS = ("NA", "N/A", "#N/A", "<NA>", "NaN", "nan", "NULL", "null")
+BLANKS = ("NA", "N/A", "#N/A", "<NA>", "NaN", "nan", "NULL", "null", ".")
 
 
 @dataclass(frozen=True)

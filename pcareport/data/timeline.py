@@ -1,4 +1,4 @@
-"""When each row stands: a column of dates, or a year with its month, quarter or week."""
+"""When each row stands: a column of dates with any of times, or a year with its month, quarter or week."""
 
 from collections.abc import Sequence
 from contextlib import suppress
@@ -26,6 +26,9 @@ class Timeline:
 
     def text(self, cells: pl.DataFrame) -> pl.Series:
         """One name for each row's time, such as 1957-3, from the columns as typed."""
+        if not self.per_year and cells.width > 1:
+            clock = pl.nth(1).str.replace(r"^(\d\d?)\.(\d\d)\.", "$1:$2:")
+            return cells.select(pl.concat_str(pl.first(), clock, separator=" ")).to_series()
         return cells.select(pl.concat_str(pl.all().str.strip_suffix(".0"), separator="-")).to_series()
 
     def years(self, text: pl.Series, options: ReadOptions) -> Vector:
@@ -58,7 +61,20 @@ def timelines(table: Table, dated: Sequence[int], options: ReadOptions) -> list[
             if len(parts) > 1 and parts[-2][0] <= 12 < parts[-1][0] <= 31:
                 found.append(Timeline((name, parts[-2][1], parts[-1][1]), (1, 12, 12 * 31)))
         else:
-            with suppress(DataError):
-                Timeline((name,)).years(table.head(texts=[position]).texts.to_series(), options)
-                found.append(Timeline((name,)))
+            timed = _has_clock(table, position)
+            for columns in [[position, position + 1]] * timed + [[position]]:
+                with suppress(DataError):
+                    timeline = Timeline(tuple(table.names[p] for p in columns))
+                    timeline.years(timeline.text(table.head(texts=columns).texts), options)
+                    found.append(timeline)
+                    break
+                    found.append(timeline)
     return sorted(found, key=lambda timeline: (len(timeline.columns), bool(timeline.per_year)))
+
+
+def _has_clock(table: Table, position: int) -> bool:
+    """Whether these dates repeat, and the next column holds times of day."""
+    if position + 1 == len(table.names) or table.kinds[position + 1] == "number":
+        return False
+    days, times = table.head(texts=[position, position + 1]).texts
+    return bool(days.drop_nulls().is_duplicated().any() and times.str.contains(r"^\d\d?[:.]\d\d").all()).all())

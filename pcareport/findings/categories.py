@@ -85,7 +85,11 @@ def highlights(analysis: Analysis, found: list[Link], most: int) -> list[Note]:
     ]
     coloured = analysis.groups and analysis.groups.column
     chosen: list[Link] = []
-    for link in sorted(found, key=lambda link: link.category.name != coloured):
+    # What a table was collected to explain usually stands in its first or last column.
+    outer = (analysis.table.names[0], analysis.table.names[-1])
+    for link in sorted(
+        found, key=lambda link: (link.category.name != coloured, link.category.name not in outer)
+    ):
         told = any(link.category is one.category or link.component == one.component for one in chosen)
         chosen += [] if told or link.category.analysed else [link]
     if describing and not chosen:

@@ -39,7 +39,8 @@ def for_page_one(analysis: Analysis) -> list[Note]:
         notes.append(note("account.describing", count=len(describing), names=listed))
     times = roles.timeline.columns if roles.timeline else ()
     naming = [p for p in roles.excluded if p == roles.label or table.names[p] in times]
-    if numbers := tuple(table.names[p] for p in naming if _is_numeric(table, p)):
+    headed = [p for p in naming if p != roles.label or analysis.label_name]
+    if numbers := tuple(table.names[p] for p in headed if _is_numeric(table, p)):
         notes.append(note("account.naming", count=len(numbers), names=numbers))
     idle = [p for p in roles.excluded if p not in naming and p not in _describing(analysis)]
     # Whatever holds numbers is named, unless the user set it aside: a reader would take it to be analysed.

@@ -20,6 +20,7 @@ CLOSE_LOADING = 0.7
 NAMING_SIDE = 0.6
 SOLE_CONTRIBUTION = 0.85
 OVERALL_SHARE = 0.75
+FEW_OPPOSED = 0.1
 # Among more variables that all move together, which few lead is an accident.
 MOST_LED = 15
 LONG_NAME = 36
@@ -125,7 +126,7 @@ def sides(
         return "contrast" if high else "inverse", high, low
     if len(high) == 1:
         return "single" if loadings.max() >= CLOSE_LOADING else "loose", high, low
-    opposed = (loadings[drivers(loadings)] < 0).any()
+    opposed = (loadings[drivers(loadings)] < 0).sum() > FEW_OPPOSED * len(high)
     return "overall" if len(high) >= OVERALL_SHARE * len(variables) and not opposed else "level", high, low
 
 
@@ -148,6 +149,8 @@ def row_name(analysis: Analysis, label: str | int) -> Note:
         and analysis.label_name
     ):
         return note("who.keyed", column=analysis.label_name, name=label)
+    if isinstance(label, str) and (day := analysis.day(label)):
+        return note("row.dated", day=day)
     if isinstance(label, str) and (
         not label.isdecimal() or analysis.label_name == analysis.time_name is not None
     ):

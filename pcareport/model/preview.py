@@ -7,6 +7,7 @@ import numpy as np
 from pcareport.data import keys
 from pcareport.data.analysis_roles import AnalysisRoles
 from pcareport.data.categories import Category, count_levels, level_codes
+from pcareport.data.chunks import SAMPLE_RUNS, WIDE_HEAD_ROWS
 from pcareport.data.table import Table
 from pcareport.data.to_numpy import matrix
 from pcareport.errors import DataError
@@ -144,6 +145,11 @@ def _quick(table: Table, preparation: Preparation, standardized: bool) -> _Quick
         values = matrix(preparation.head(table).columns)
     except DataError:
         return None
+    if preparation.changes and WIDE_HEAD_ROWS <= len(values) != table.expected_rows:
+        # The head is a sample, and a leap from one of its runs to the next is no row's change.
+        filled = fill_with_means(values)
+        leaps = (filled**2 / np.maximum(filled.var(axis=0), 1e-300)).sum(axis=1)
+        values = np.where((leaps >= np.sort(leaps)[-SAMPLE_RUNS])[:, None], np.nan, values)
     complete = np.isfinite(values).all(axis=1)
     used = complete if complete.mean() >= 0.9 else replace(preparation, least_known=0.5).usable(values)
     if used.sum() < FEWEST_ROWS:

@@ -65,7 +65,7 @@ def test_a_yes_or_no_column_is_given_as_a_rate(said, themed):
     risk = table["v0"].to_numpy()
     left = np.random.default_rng(1).random(1000) < 1 / (1 + np.exp(1 - risk))
     assert (
-        "the share of rows whose churn is Yes goes from"
+        "the share of rows whose churn is “Yes” goes from"
         in said(table.with_columns(churn=np.where(left, "Yes", "No")))[0]
     )
 
@@ -79,3 +79,11 @@ def test_rows_with_no_values_are_not_rows_lost(cautions, said, themed):
     table = pl.concat([themed(), themed().clear(20)])
     assert cautions(table) == {}
     assert "20 rows with no value in any variable were left out" in said(table)[0]
+
+
+def test_a_long_history_is_judged_by_its_steps_and_not_by_the_gaps_in_its_sample(cautions):
+    rng = np.random.default_rng(1)
+    steps = rng.normal(size=(30_000, 4)) + rng.normal(size=(30_000, 1)) + 1
+    days = pl.date(1940, 1, 1) + pl.duration(days=pl.int_range(30_000))
+    table = pl.DataFrame(steps.cumsum(axis=0) - 100).with_columns(day=days)
+    assert cautions(table)["trend"]["share_of_changes"] == pytest.approx((1 + 3 * 0.5) / 4, abs=0.04)

@@ -2,6 +2,7 @@
 
 import numpy as np
 import polars as pl
+import pytest
 
 
 def test_page_one_says_that_noise_is_noise(said):
@@ -31,7 +32,7 @@ def test_page_one_warns_when_one_unit_dominates(said, fixtures):
 
 def test_iris_groups(said, fixtures):
     first, rest = said(fixtures / "r/iris.csv")
-    assert "By Species, virginica stands highest and setosa lowest" in first
+    assert "By Species, “virginica” stands highest and “setosa” lowest" in first
     assert "Species accounts for 93% of PC1" in first
     assert "Species describes the rows" in first and "Columns not analysed" not in first
     assert "Wilks' lambda is 0.0234, with F(8, 288) = 199.15 and p < 0.001" in rest
@@ -126,3 +127,31 @@ def test_page_one_names_a_numeric_column_that_became_the_label(said, themed):
 
 def test_a_skewed_table_is_called_uneven_rather_than_full_of_faults(said, themed):
     assert "too uneven for the usual limits" in said(np.exp(themed(300, 20).to_numpy() / 2))[1]
+
+
+def test_one_opposed_variable_among_many_leaves_an_overall_level(said):
+    rng = np.random.default_rng(0)
+    values = rng.normal(size=(200, 1)) + 0.2 * rng.normal(size=(200, 30))
+    values[:, 0] = rng.normal(size=200) * 1.5 - values[:, 0]
+    assert "29 of the 30 variables rise and fall together" in said(values)[0]
+
+
+@pytest.mark.parametrize(("hours", "peak"), [(24, "20 January 2026"), (7, "01/06/2026 13:00")])
+def test_rows_are_named_by_their_day_or_by_their_date_and_time(said, themed, hours, peak):
+    table = themed(60, 4, 1)
+    table = table.with_columns(pl.when(pl.int_range(60) == 19).then(3.5).otherwise(pl.all()).name.keep())
+    moment = pl.datetime(2026, 1, 1) + pl.duration(hours=hours * pl.int_range(60))
+    dated = table.select(pl.all(), Date=moment.dt.to_string("%m/%d/%Y"), Time=moment.dt.to_string("%H:%M"))
+    assert peak in said(dated.drop("Time") if hours == 24 else dated)[0]
+
+
+def test_the_category_in_the_last_column_is_told_before_a_stronger_one(said, themed):
+    table = themed(400)
+    first, second = table.columns[0], table.columns[-1]
+    noise = pl.Series(np.random.default_rng(0).normal(size=400))
+    table = table.with_columns(
+        plan=(pl.col(first).rank("ordinal") // 101).cast(pl.String).str.replace(r"^", "plan "),
+        region=(pl.col(second).rank("ordinal") // 81).cast(pl.String).str.replace(r"^", "area "),
+        churn=pl.when(pl.col(second) - pl.col(first) + noise > 1).then(pl.lit("Yes")).otherwise(pl.lit("No")),
+    )
+    assert "whose churn is" in said(table, group="plan")[0]
