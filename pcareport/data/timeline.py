@@ -77,4 +77,4 @@ def _has_clock(table: Table, position: int) -> bool:
     if position + 1 == len(table.names) or table.kinds[position + 1] == "number":
         return False
     days, times = table.head(texts=[position, position + 1]).texts
-    return bool(days.drop_nulls().is_duplicated().any() and times.str.contains(r"^\d\d?[:.]\d\d").all()).all())
+    return bool(days.drop_nulls().is_duplicated().any() and times.str.contains(r"^\d\d?[:.]\d\d").all())
