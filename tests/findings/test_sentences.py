@@ -145,13 +145,14 @@ def test_rows_are_named_by_their_day_or_by_their_date_and_time(said, themed, hou
     assert peak in said(dated.drop("Time") if hours == 24 else dated)[0]
 
 
-def test_the_category_in_the_last_column_is_told_before_a_stronger_one(said, themed):
-    table = themed(400)
-    first, second = table.columns[0], table.columns[-1]
-    noise = pl.Series(np.random.default_rng(0).normal(size=400))
-    table = table.with_columns(
-        plan=(pl.col(first).rank("ordinal") // 101).cast(pl.String).str.replace(r"^", "plan "),
-        region=(pl.col(second).rank("ordinal") // 81).cast(pl.String).str.replace(r"^", "area "),
-        churn=pl.when(pl.col(second) - pl.col(first) + noise > 1).then(pl.lit("Yes")).otherwise(pl.lit("No")),
+def test_the_category_in_the_last_column_is_told_before_a_stronger_one(said):
+    rng = np.random.default_rng(0)
+    first, second, noise = rng.normal(size=(3, 400))
+    values = np.column_stack([first] * 4 + [second] * 3) + 0.5 * rng.normal(size=(400, 7))
+    table = pl.DataFrame(values).with_columns(
+        plan=np.where(first > 0, "gold", "basic"),
+        region=np.where(second > 0, "north", "south"),
+        churn=np.where(second + 1.5 * noise > 1, "Yes", "No"),
     )
     assert "whose churn is" in said(table, group="plan")[0]
+    assert "whose churn is" not in said(table.select(pl.exclude("plan"), "plan"), group="plan")[0]
