@@ -23,6 +23,7 @@ from pcareport.data.formats.delimited import read_delimited
 from pcareport.data.formats.frames import Frame, FrameTable
 from pcareport.data.formats.memory import from_memory
 from pcareport.data.layout.layout_table import LayoutTable
+from pcareport.data.layout.totals import without_totals
 from pcareport.data.limits import reading
 from pcareport.data.missing import MissingCodesTable
 from pcareport.data.names import locate
@@ -90,6 +91,8 @@ def _checked(table: Table, options: Options) -> tuple[Table, str | None]:
     """With the column to pivot on, unless the user's choice of columns shows that the table is as meant."""
     if "matrix" not in options.as_written:
         reshape.refuse_matrix(table)
+    if isinstance(table, FrameTable) and "totals" not in options.as_written and not options.last_row:
+        table = without_totals(table)
     if options.pivot is not None:
         return table, None
     chosen = options.columns or options.group or options.supplementary or options.exclude

@@ -1,15 +1,19 @@
 """Leaving out the rows that only their sums mark as totals, in a source of any length."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 
 import numpy as np
 import polars as pl
 
-from pcareport.data.chunks import Chunk
+from pcareport.data.chunks import HEAD_ROWS, Chunk
 from pcareport.data.layout import sums
 from pcareport.data.layout.data_rows import DataRows
 from pcareport.data.layout.footer import TOTAL_LABEL
+from pcareport.data.read_log import LONGEST_EXAMPLE, ReadLog, TotalRow
+from pcareport.data.table import Batch, Table, TableView
 from pcareport.data.values.numbers import PADDING
+from pcareport.errors import DataError
 
 MOST_COLUMNS, MOST_CELLS, MOST_LABELS, WATCHED_COLUMNS = 30, 20_000_000, 3, 5
 _MAY_BE_TOTAL = TOTAL_LABEL + r"|^(?:all|overall|全[国店社体])\b"
@@ -79,6 +83,45 @@ class Totals:
         found = sums.sum_rows(values, labels)
         found = found[found == len(lines) - 1] if self._closing_only else found
         return {int(lines[row]): _name([label[row] or "" for label in labels]) for row in found.tolist()}
+
+
+def without_totals(table: Table) -> Table:
+    """For a short frame or typed file with labels, which is often a sheet that another program has read."""
+    labels = [position for position, kind in enumerate(table.kinds) if kind == "text"][:MOST_LABELS]
+    if table.streamed or not labels or (table.expected_rows or 0) > HEAD_ROWS:
+        return table
+    numeric = [position for position, kind in enumerate(table.kinds) if kind == "number"][:MOST_COLUMNS]
+    # A column that cannot be read may be one that the user leaves out.
+    with suppress(DataError):
+        head = table.head(numeric, labels)
+        values = np.where(np.abs(head.values) < 1e300, head.values, np.nan)
+        if numeric and len(found := sums.sum_rows(values, head.texts.get_columns()).tolist()):
+            names = (_name([label or "" for label in head.texts.row(row)])[:LONGEST_EXAMPLE] for row in found)
+            rows = (TotalRow(row + 1, name, table.name) for row, name in zip(found, names, strict=True))
+            keep = ~np.isin(np.arange(len(values)), found)
+            return _FilteredTable(table, pl.Series(keep), ReadLog(total_rows=tuple(rows)))
+    return table
+
+
+class _FilteredTable(TableView):
+    """Some rows of a table whose head is all of it."""
+
+    def __init__(self, inner: Table, keep: pl.Series, log: ReadLog) -> None:
+        super().__init__(inner)
+        self._keep, self._log, self.expected_rows = keep, log, int(keep.sum())
+
+    def head(self, numbers: Sequence[int] = (), texts: Sequence[int] = ()) -> Batch:
+        return next(self.batches(numbers, texts))
+
+    def batches(self, numbers: Sequence[int] = (), texts: Sequence[int] = ()) -> Iterator[Batch]:
+        (batch,) = self._inner.batches(numbers, texts)
+        values, words = (
+            cells.filter(self._keep) if cells.width else cells for cells in (batch.numbers, batch.texts)
+        )
+        yield Batch(values, words, batch.log + self._log)
+
+    def dates(self, column: int, timezone: str | None = None) -> pl.Series:
+        return self._inner.dates(column, timezone).filter(self._keep)
 
 
 def _name(labels: list[str]) -> str:

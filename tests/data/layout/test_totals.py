@@ -4,6 +4,7 @@ import numpy as np
 import polars as pl
 import pytest
 
+import pcareport
 from pcareport.data.sources import open_table, read
 from pcareport.errors import DataError
 from pcareport.options import ReadOptions
@@ -44,6 +45,15 @@ def test_aggregates_around_a_total(saved, shops):
     ]
     assert read(saved(pl.concat([rows, *closing]).write_csv())).equals(rows)
     assert read(saved(pl.concat([*closing[::-1], rows]).write_csv())).equals(rows)
+
+
+def test_analysis_of_a_frame_leaves_its_total_out_and_scoring_does_not(shops):
+    frame = pl.concat([total(shops(), "Japan"), shops()])
+    analysis = pcareport.analyze(frame)
+    assert analysis.scores["shop"].equals(shops()["shop"])
+    assert "Japan" in pcareport.Report(analysis).to_text()
+    assert analysis.model.transform(frame).height == read(frame).height == 21
+    assert pcareport.fit(frame, as_written="totals").rows_used == 21
 
 
 def test_total_of_rounded_figures(saved, shops):
