@@ -14,7 +14,7 @@ from pcareport.model.screen import FEWEST_ROWS, FEWEST_VARIABLES
 from pcareport.model.selection import select
 from pcareport.monitor.memory import Axis, Memory
 from pcareport.monitor.period import JudgedPeriod
-from pcareport.monitor.robust import count, mean, varies
+from pcareport.monitor.robust import count, mean, only, varies
 from pcareport.options import CompareOptions
 from pcareport.stats import imputation
 from pcareport.stats.arrays import EPSILON, Indices, Matrix, Vector
@@ -42,6 +42,7 @@ class Components:
     vectors: Matrix
     pca: Decomposition
     period: JudgedPeriod
+    options: CompareOptions
 
     @cached_property
     def trends(self) -> pl.DataFrame:
@@ -66,7 +67,9 @@ class Components:
         for position, at in enumerate((*period.baseline, period.now)):
             rows = period.rows(at)
             some = count(rows.values[:, used], 1) > 0
-            whole = imputation.fill(self.pca, shown, rows.values[some][:, used])
+            whole = imputation.fill(
+                self.pca, shown, _analysed(period, rows.values, self.options)[some][:, used]
+            )
             keys = pl.DataFrame({"label": rows.labels, "group": rows.groups}).filter(some)
             week = period.series.panel.periods[at] if period.history.columns.date else None
             scores = frames.named(frames.component_keys(shown), self.pca.standardize(whole) @ self.vectors)
@@ -96,7 +99,9 @@ class WeekComponents:
 
 def describe(period: JudgedPeriod, options: CompareOptions, previous: Memory | None) -> Components | None:
     """The very first period, having no baseline, gives its own axes."""
-    rows = np.concatenate([period.rows(at).values for at in period.baseline or [period.now]])
+    rows = np.concatenate(
+        [_analysed(period, period.rows(at).values, options) for at in period.baseline or [period.now]]
+    )
     varying = varies(rows)
     if len(rows) < FEWEST_ROWS or varying.sum() < FEWEST_VARIABLES:
         return None
@@ -142,7 +147,19 @@ def describe(period: JudgedPeriod, options: CompareOptions, previous: Memory | N
         aligned.vectors,
         pca,
         period,
+        options,
     )
+
+
+def _analysed(period: JudgedPeriod, rows: Matrix, options: CompareOptions) -> Matrix:
+    """With the logarithms that were asked for, of 1 + x where there have been zeros and of none if losses."""
+    if not (options.log or options.transform == "log"):
+        return rows
+    names = [period.series.measures[at] for at in period.columns]
+    seen = np.concatenate([period.rows(at).values for at in (*period.baseline, period.now)])
+    lowest = np.fmin.reduce(seen, initial=np.inf)
+    logged = (lowest >= 0) & (np.isin(names, options.log) | (options.transform == "log"))
+    return np.where(logged, np.log(only(rows + (lowest == 0), logged)), rows)
 
 
 def set_against(baseline: Components, model: Model) -> WeekComponents | None:

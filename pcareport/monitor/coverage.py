@@ -66,7 +66,9 @@ def _rows(period: JudgedPeriod) -> list[Doubt]:
     earlier, now = daily[list(period.baseline)], daily[period.now]
     usual = np.median(earlier, axis=0)
     same = only(earlier == usual, earlier > 0)
-    if not panel.summed.any() or mean(same, (0, 1)) < REGULAR:
+    # Where some subject's number changes now and then, one more such change is no sign.
+    slight = (same == 0).any() and abs(now.sum() - earlier[-1].sum()) < THRESHOLDS.incomplete * now.sum()
+    if not panel.summed.any() or mean(same, (0, 1)) < REGULAR or slight:
         return []
     regular = (now > 0) & (mean(same) >= REGULAR) & (earlier[-1] == usual)
     signs: dict[Sign, Mask] = {"fewer_rows": now < usual * REGULAR, "extra_rows": now * REGULAR > usual}
@@ -76,16 +78,17 @@ def _rows(period: JudgedPeriod) -> list[Doubt]:
 
 
 def _subjects(period: JudgedPeriod) -> list[Doubt]:
-    """Those that were always there and are not small. Among transactions, only the large ones."""
+    """Those that were always there and are not small. Where subjects come and go, only large ones."""
     series, present, main = period.series, period.series.panel.rows > 0, period.detector.main
     earlier = list(period.baseline)
     missing = (present[earlier].mean(axis=0) >= REGULAR) & present[period.now - 1] & ~present[period.now]
+    churn = (present[earlier][:-1] & ~present[earlier][1:]).any(axis=1).sum() > len(earlier) / 4
     sizes = series.panel.rows[earlier].mean(axis=0)
     if series.panel.labelled and main is not None and series.summed[main]:
         sizes = filled(median(np.abs(series.subjects[earlier, :, main])))
     least = (
         THRESHOLDS.incomplete
-        if series.sampled
+        if series.sampled or churn
         else THRESHOLDS.smallest_part / present[earlier].any(axis=0).sum()
     )
     missing &= sizes >= least * sizes.sum()

@@ -259,10 +259,12 @@ class Detector:
             return replace(alert, state="resolved")
         if miss * sign - earlier.max() > max(step.margin(cell), earlier.max() / 2):
             return replace(alert, raised=now)
-        wait = round(np.clip(gap / THRESHOLDS.settling, 2, self.settling))
+        depth = gap / -np.log(THRESHOLDS.collapsed) * (sign < 0)
+        wait = round(
+            np.clip(gap / THRESHOLDS.settling, 2, self.settling if depth < 0.5 else self.calendar.year // 2)
+        )
         steady = age >= wait and gap > np.median(earlier[-wait:]) - 2 * sd
-        collapsed = sign < 0 and gap > -np.log(THRESHOLDS.collapsed)
-        lasting = (steady and not collapsed) or age >= self.calendar.year or not alert.grounded
+        lasting = (steady and depth < 1) or age >= self.calendar.year or not alert.grounded
         settled = learn and (lasting or (age > 2 and gap < 2 * wander))
         return replace(alert, state="settled") if settled else alert
 

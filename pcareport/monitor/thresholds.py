@@ -34,9 +34,9 @@ class Thresholds:
     smallest_part: float = 0.05
     """Of the average subject's total: a subject's smaller miss is not news."""
     settling: float = 0.02
-    """A steady step is the new level after a period for each such part of it, or after a baseline."""
+    """A steady step is the new level after a period for each such part of it; a baseline at most."""
     collapsed: float = 0.4
-    """A figure under this share of its level before is not called the new level within a year."""
+    """A figure under this share of its level before stays open for a year; one half as deep, for half."""
     lesser: float = 0.1
     """What a change in another measure counts for, beside as large a one in the main measure."""
     explained: float = 0.7

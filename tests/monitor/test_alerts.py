@@ -29,7 +29,7 @@ def test_a_lasting_fall_continues_until_it_is_undone(chain, stores, kind):
 @pytest.mark.parametrize(("stores", "kind"), SUBJECTS)
 def test_a_lasting_step_becomes_the_new_level_and_is_never_back_to_normal(chain, said, stores, kind):
     shops = chain(weeks=27)
-    shops.values[12:, stores, 0] /= 2
+    shops.values[12:, stores, 0] *= 1.7
     weeks = shops.job(12)
     assert story(weeks, kind) == ["new", *["continuing"] * 11, "settled", "", ""]
     assert "at a new level" in said(weeks[12])

@@ -49,3 +49,10 @@ def test_a_week_that_repeats_the_baseline_has_its_components(chain):
 def test_two_axes_never_claim_the_same_match():
     order, congruence = match(np.array([[0.8, -0.75], [0.6, -0.66]]), np.eye(2))
     assert (order.tolist(), np.sign(congruence).tolist()) == ([0, 1], [1, -1])
+
+
+def test_the_components_take_the_logarithms_that_were_asked_for(chain):
+    shops = chain()
+    found = shops.compare(transform="log", components=2).components
+    values = np.linalg.eigvalsh(np.corrcoef(np.log(shops.values[:-1].reshape(-1, 6)).T))
+    assert found.eigenvalues["eigenvalue"].to_list() == pytest.approx(values[:-3:-1])
