@@ -8,7 +8,7 @@ from typing import Literal
 
 import numpy as np
 
-from pcareport.monitor.detect import Alert
+from pcareport.monitor.alerts import Alert
 from pcareport.monitor.memory import Episode, Kind, View
 from pcareport.monitor.period import JudgedPeriod, Mover
 from pcareport.monitor.robust import filled

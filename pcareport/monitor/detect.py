@@ -1,76 +1,25 @@
-"""Step 5: going through the periods in order, and opening and closing alerts under one budget."""
+"""Going through the periods in order: forecast, judge, follow the alerts, and learn."""
 
-from dataclasses import dataclass, replace
-from typing import Literal
+from dataclasses import replace
 
 import numpy as np
-from scipy import special
 
+from pcareport.monitor.alerts import Alert, Alerts, Cell, Step
+from pcareport.monitor.budget import smallest_news, split_budget
 from pcareport.monitor.forecast import Forecaster
 from pcareport.monitor.periods import Calendar
-from pcareport.monitor.robust import count, filled, mean, median, median_of_others, only, ratio
+from pcareport.monitor.robust import count, filled, median, median_of_others, only, ratio
 from pcareport.monitor.season import Effects, Seasons
-from pcareport.monitor.series import LEVELS, PLAIN_KNEE, Level, Series
-from pcareport.monitor.surprise import FEWEST_MISSES, Surprise, Surprises
+from pcareport.monitor.series import PLAIN_KNEE, Level, Series
+from pcareport.monitor.surprise import Surprise, Surprises
 from pcareport.monitor.thresholds import THRESHOLDS
-from pcareport.stats.arrays import Mask, Matrix
-
-Cell = tuple[int, int]
-"""A series and a measure."""
-
-
-@dataclass(frozen=True)
-class Alert:
-    cell: Cell
-    since: int
-    raised: int
-    """The period in which it last was news: when it began, or clearly deepened."""
-    p_value: float
-    gaps: tuple[float, ...]
-    """Its miss in each period that had a value."""
-    grounded: bool = True
-    """Whether enough periods came before it to vouch for the level then."""
-    state: Literal["open", "unseen", "resolved", "settled"] = "open"
-
-    @property
-    def direction(self) -> int:
-        return 1 if self.gaps[0] > 0 else -1
-
-
-@dataclass(frozen=True, eq=False)
-class Step:
-    """What was made of one period. The arrays are by series and measure, on the transformed scale."""
-
-    expected: Matrix
-    shared: Matrix
-    """The part of the miss that the series shares with its peers."""
-    misses: Matrix
-    """The rest."""
-    noise: Matrix
-    """Its standard deviation in an ordinary period, and `sd` that in this one."""
-    sd: Matrix
-    degrees: Matrix
-    budget: Matrix
-    """The p-value under which a miss is news."""
-    least: Matrix
-    """The smallest miss that is news."""
-    marked: Matrix
-    """The seasonal peak or dip in `expected`."""
-    correlations: dict[Level, Matrix]
-    alerts: tuple[Alert, ...]
-    """Those that are open, and those that ended in this period."""
-
-    def margin(self, cell: Cell) -> float:
-        """Half the width of the usual range."""
-        quantile = -special.stdtrit(self.degrees[cell], self.budget[cell] / 2)
-        return float(np.maximum(quantile * self.sd[cell], self.least[cell]))
+from pcareport.stats.arrays import Matrix
 
 
 class Detector:
     def __init__(self, series: Series, calendar: Calendar, main: int | None, false_alarm: float, window: int):
         self.series, self.calendar, self.main, self.false_alarm = series, calendar, main, false_alarm
         self.values = series.forward(series.values) - series.mix
-        self.settling = max(min(window, calendar.year // 2), 2)
         shape = self.values.shape[1:]
         self.seasons = Seasons(series, self.values, calendar)
         self.forecaster = Forecaster(shape, list(series.levels.values()), window, calendar.year)
@@ -80,7 +29,7 @@ class Detector:
         }
         self.regression = np.zeros((2, *shape))
         """Sums of products and of squares, for each series' miss on that of its peers."""
-        self.open: dict[Cell, Alert] = {}
+        self.alerts = Alerts(self.forecaster, window, calendar.year)
         self.steps: list[Step] = []
 
     def skip(self, periods: int) -> None:
@@ -100,25 +49,33 @@ class Detector:
         misses, usual = whole - shared, series.inverse(expected + possible + series.mix[now])
 
         # In a standstill, how far each subject has fallen says nothing more.
-        upheaval = (
-            filled(only(whole[0], whole[0] < np.log(THRESHOLDS.collapsed)))
-            * (np.arange(len(whole)) > 0)[:, None]
-        )
-        allowed = np.sqrt(shared**2 + possible**2 + (2 * upheaval) ** 2)
+        standstill = filled(only(whole[0], whole[0] < np.log(THRESHOLDS.collapsed)))
+        allowed = np.hypot(shared, possible)
+        allowed[1:] = np.hypot(allowed[1:], 2 * standstill)
         found, correlations = self._judge(now, misses, allowed, usual)
         noise, sd, degrees, p_value = (
             np.concatenate([getattr(found[level], name) for level in series.levels])
             for name in ("noise", "sd", "degrees", "p_value")
         )
-        budget, least = self._budget(now, usual, np.isfinite(p_value)), self._least(now, usual)
+        budget = split_budget(series, self.main, self.false_alarm, usual, np.isfinite(p_value))
+        least = smallest_news(series, self.main, usual)
         # One that stayed where it was while the rest moved has not changed.
         moved = (np.abs(misses) >= least) & (whole * np.sign(misses) >= np.abs(misses) / 2)
         news = only(ratio(p_value, budget) * self.false_alarm, moved & (p_value <= budget))
         step = Step(
-            expected + possible + series.mix[now],
-            *(shared, misses, noise, sd, degrees, budget, least, effects.marked + possible, correlations, ()),
+            expected=expected + possible + series.mix[now],
+            shared=shared,
+            misses=misses,
+            noise=noise,
+            sd=sd,
+            degrees=degrees,
+            budget=budget,
+            least=least,
+            marked=effects.marked + possible,
+            correlations=correlations,
+            alerts=(),
         )
-        alerts = self._follow(now, step, news, learn)
+        alerts = self.alerts.follow(now, step, news, learn)
         self.steps.append(replace(step, alerts=alerts))
         self._learn(now, expected, whole, peers, found, learn)
         return self.steps[-1]
@@ -126,10 +83,10 @@ class Detector:
     def adopt(self, cell: Cell, since: int, p_value: float, value: float, expected: float) -> None:
         """Follows a change that was reported, though this history would not have raised it."""
         now, level = self.series.forward(np.array([[value], [expected]]))[:, cell[1]]
-        if cell not in self.open and now != level:
+        if cell not in self.alerts.open and now != level:
             self.forecaster.restart(cell, level - self.series.mix[len(self.steps) - 1][cell])
             gaps = (float(now - level),) * max(len(self.steps) - since, 1)
-            self.open[cell] = Alert(cell, since, since, p_value, gaps)
+            self.alerts.open[cell] = Alert(cell, since, since, p_value, gaps)
 
     def _possible(self, now: int, effects: Effects, misses: Matrix) -> Matrix:
         """Expected if it comes, and not missed if not: last year's bump, or a peak that is a period off."""
@@ -150,7 +107,7 @@ class Detector:
         for group in range(len(self.series.panel.groups) * ("row" in levels)):
             members = self.series.members(now, 1 + group)
             large = count(misses[members]) >= THRESHOLDS.fewest_peers
-            alerted = [(1 + group, measure) in self.open for measure in range(misses.shape[1])]
+            alerted = [(1 + group, measure) in self.alerts.open for measure in range(misses.shape[1])]
             if len(members) > 1:
                 peers[members] = np.where(large | alerted, median_of_others(misses[members]), peers[members])
         return filled(peers)
@@ -179,7 +136,7 @@ class Detector:
         sampling = series.sampling[now] * slope**2
         # The earlier misses hold the usual sampling error, but not that of one huge order.
         excess = sampling - filled(median(series.sampling[max(now - 3, 0) : now])) * slope**2
-        grain = (0.6 * series.grain * slope) ** 2 / np.where(series.summed, 1, members)
+        grain = (THRESHOLDS.grain * series.grain * slope) ** 2 / np.where(series.summed, 1, members)
         floor = np.maximum(grain, (1e-6 * slope * (np.abs(usual) + series.knee / PLAIN_KNEE)) ** 2)
         extra = np.maximum(excess, 0) + (THRESHOLDS.uneven * allowed) ** 2
 
@@ -200,73 +157,6 @@ class Detector:
                 common = of_subject**2 * (np.arange(len(misses)) == 0)[:, None]
                 assumed = filled(typical**2 * (common + 1 / members), assumed)
         return found, correlations
-
-    def _budget(self, now: int, usual: Matrix, judged: Mask) -> Matrix:
-        """A weighted Bonferroni split: among the levels, then the measures, then the series by their size."""
-        series, shares = self.series, dict(zip(LEVELS, THRESHOLDS.shares, strict=False))
-        measures = np.minimum(judged.sum(axis=0), 1.0)
-        sizes = np.ones(len(usual))
-        if self.main is not None:
-            measures[self.main] *= max(measures.sum() - 1, 1)
-            sizes = np.abs(filled(usual[:, self.main])) if series.summed[self.main] else sizes
-        budget = np.zeros(usual.shape)
-        levels = {level: span for level, span in series.levels.items() if judged[span].any()}
-        for level, span in levels.items():
-            weights = np.outer(sizes[span] + 1e-6 * (sizes[span].max() or 1), measures) * judged[span]
-            budget[span] = shares[level] * weights / weights.sum()
-        spare = THRESHOLDS.shares[-1] * (len(levels) > 1)
-        return filled(ratio(self.false_alarm * budget, budget.sum() + spare))
-
-    def _least(self, now: int, usual: Matrix) -> Matrix:
-        series, least = self.series, np.minimum(np.abs(usual), self.series.reach)
-        for level, share in zip(LEVELS, THRESHOLDS.smallest_change, strict=True):
-            if span := series.levels.get(level):
-                average = mean(np.abs(usual[span])) * series.summed * (level != "overall")
-                least[span] = np.maximum(share * least[span], THRESHOLDS.smallest_part * average)
-        if self.main is not None:
-            least *= 2 - (np.arange(least.shape[1]) == self.main)
-        return series.forward(np.abs(usual) + least) - series.forward(np.abs(usual))
-
-    def _follow(self, now: int, step: Step, news: Matrix, learn: bool) -> tuple[Alert, ...]:
-        alerts = [self._outcome(now, alert, step, learn) for alert in self.open.values()]
-        self.open = {alert.cell: alert for alert in alerts if alert.state in ("open", "unseen")}
-        for series, measure in np.argwhere(np.isfinite(news)).tolist():
-            cell = series, measure
-            ended = next((alert for alert in alerts if alert.cell == cell), None)
-            if not ended or (ended.state == "resolved" and step.misses[cell] * ended.direction < 0):
-                self.open[cell] = Alert(
-                    cell,
-                    now,
-                    now,
-                    float(news[cell]),
-                    (float(step.misses[cell]),),
-                    bool(self.forecaster.seen[cell] >= FEWEST_MISSES),
-                )
-        # What has swung from too high to too low is not back to normal.
-        return (*self.open.values(), *(alert for alert in alerts if alert.cell not in self.open))
-
-    def _outcome(self, now: int, alert: Alert, step: Step, learn: bool) -> Alert:
-        cell, sign = alert.cell, alert.direction
-        if np.isnan(miss := float(step.misses[cell])):
-            return replace(alert, state="unseen" if now - alert.since < self.calendar.year else "settled")
-        # It has not recovered if the others have merely joined it.
-        gap = max(miss * sign, (miss + step.shared[cell]) * sign)
-        earlier, age, sd = np.array(alert.gaps) * sign, len(alert.gaps), float(filled(step.sd[cell]))
-        alert = replace(alert, gaps=(*alert.gaps, float(gap * sign)), state="open")
-        # What wanders anyway is less sure of the level that it would have had.
-        wander = sd * np.sqrt(1 + min(age, 4) * self.forecaster.wandering[cell])
-        if gap < max(min(earlier[0] / 2, 2 * sd), step.least[cell] / 2):
-            return replace(alert, state="resolved")
-        if miss * sign - earlier.max() > max(step.margin(cell), earlier.max() / 2):
-            return replace(alert, raised=now)
-        depth = gap / -np.log(THRESHOLDS.collapsed) * (sign < 0)
-        wait = round(
-            np.clip(gap / THRESHOLDS.settling, 2, self.settling if depth < 0.5 else self.calendar.year // 2)
-        )
-        steady = age >= wait and gap > np.median(earlier[-wait:]) - 2 * sd
-        lasting = (steady and depth < 1) or age >= self.calendar.year or not alert.grounded
-        settled = learn and (lasting or (age > 2 and gap < 2 * wander))
-        return replace(alert, state="settled") if settled else alert
 
     def _learn(
         self,

@@ -9,7 +9,8 @@ import polars as pl
 
 from pcareport.data.measurements import emptiness
 from pcareport.data.to_numpy import matrix
-from pcareport.monitor.detect import Cell, Detector, Step
+from pcareport.monitor.alerts import Cell, Step
+from pcareport.monitor.detect import Detector
 from pcareport.monitor.history import History
 from pcareport.monitor.robust import filled, only, ratio, varies
 from pcareport.monitor.series import Series

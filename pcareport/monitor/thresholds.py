@@ -21,6 +21,8 @@ class Thresholds:
     """The degrees of freedom of Student's t, among which the earlier misses choose."""
     main_tail: float = 8
     """The fewest for the main measure. With 6, real histories hid about 3% more of the planted falls."""
+    grain: float = 0.6
+    """The least standard deviation of a count, in its steps; a Poisson count of mean 0.36 has this one."""
     uneven: float = 0.25
     """Subjects follow a shared miss unevenly, by about this share of it."""
     shared_noise: tuple[float, float] = (0.45, 0.05)
