@@ -121,6 +121,8 @@ def gap(comparison: Comparison, name: str, value: float, usual: float) -> Note:
 
 def signed_gap(comparison: Comparison, name: str, value: float, usual: float) -> Note:
     size = gap(comparison, name, value, usual)
+    if name in comparison.history.percent:
+        size = note("size.short_points", **size.values)
     return (
         size
         if not size.values.get("size", value - usual)

@@ -57,7 +57,8 @@ class Detector:
             np.concatenate([getattr(found[level], name) for level in series.levels])
             for name in ("noise", "sd", "degrees", "p_value")
         )
-        budget = split_budget(series, self.main, self.false_alarm, usual, np.isfinite(p_value))
+        spent = self.false_alarm * (THRESHOLDS.early_share if now < 2 * THRESHOLDS.opening else 1)
+        budget = split_budget(series, self.main, spent, usual, np.isfinite(p_value))
         least = smallest_news(series, self.main, usual)
         # One that stayed where it was while the rest moved has not changed.
         moved = (np.abs(misses) >= least) & (whole * np.sign(misses) >= np.abs(misses) / 2)

@@ -8,7 +8,7 @@ class Thresholds:
     opening: int = 13
     """The first periods, which settle each measure's scale and whether rows are transactions."""
     sharpness: float = 10.0
-    """A forecast's weight is its recent error to the minus this power. On 20 real histories 10 beat 6 by 3%."""
+    """A forecast's weight is its error to the minus this power. On 20 real histories, 10 beat 6 by 3%."""
     prior_periods: float = 6.0
     """What other series' experience is worth beside a series' own, in periods."""
     outlying: float = 3.0
@@ -31,6 +31,8 @@ class Thresholds:
     """Measures whose misses correlate this much are one change."""
     shares: tuple[float, float, float, float] = (0.45, 0.12, 0.38, 0.05)
     """Of the budget: the whole business, groups, subjects and correlations. Half goes to the main measure."""
+    early_share: float = 0.6
+    """Of the budget, in the first 26 periods. With all of it, 8% of heavy-tailed quiet weeks alarmed."""
     smallest_change: tuple[float, float, float] = (0.02, 0.03, 0.04)
     """Of what was expected of the whole business, a group and a subject; doubled for a lesser measure."""
     smallest_part: float = 0.05

@@ -116,3 +116,13 @@ def test_an_odd_number_of_rows_qualifies_the_verdict(weeks, change, verdict, dou
     )
     assert report.verdict.startswith(verdict)
     assert doubt in report.doubts[0]
+
+
+def test_percentages_and_left_out_numbers_reach_page_one_and_the_mail(weeks, printed, text_of, tmp_path):
+    share = pl.when(LAST).then(0.7).otherwise(1) * pl.col("staff")
+    weeks.with_columns(staff=share.round(1).cast(pl.String) + "%").write_csv(tmp_path / "a.csv")
+    *_, comparison = pcareport.replay(tmp_path / "a.csv", label="store", exclude="visits")
+    report = Report(comparison)
+    assert re.match(r"staff down 1[12]\.\d points overall: 2[78]\.\d%, expected (39|40)\.\d%", report.verdict)
+    for text in (text_of(printed(report)[0]), report.to_email().get_body(("html",)).get_content()):
+        assert "Not compared: visits" in text
