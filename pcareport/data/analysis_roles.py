@@ -27,6 +27,8 @@ SCALE_POINTS = range(3, 12)
 MOST_SURVEY_COLUMNS = 1000
 # Answers average at least this far up their scale. Counts of rare things, such as dishes ordered, do not.
 LEAST_USE = 0.1
+FEWEST_CODED_ROWS = 20
+MOST_OUTSIDE = 0.1
 
 
 @dataclass(frozen=True)
@@ -57,12 +59,47 @@ def analysis_roles(table: Table, options: Options) -> AnalysisRoles:
         roles = _with_sparse(roles)
     if not chosen and "" not in options.supplementary:
         roles = _with_items(table, roles)
-    return _with_categories(table, _with_time(table, roles, options), options, texts, chosen)
+    if not chosen:
+        roles = _without_two_codes(table, roles)
+    roles = _with_time(table, roles, options)
+    if not chosen and options.missing == "auto" and roles.timeline and not roles.repeated:
+        roles = _without_short_series(table, roles)
+    return _with_categories(table, roles, options, texts, chosen)
 
 
 def _set_aside(roles: AnalysisRoles, positions: Sequence[int], reason: Reason) -> AnalysisRoles:
     excluded = dict(sorted({**roles.excluded, **dict.fromkeys(positions, reason)}.items()))
     return replace(roles, variables=tuple(p for p in roles.variables if p not in excluded), excluded=excluded)
+
+
+def _without_two_codes(table: Table, roles: AnalysisRoles) -> AnalysisRoles:
+    """Beside real measurements, a column of 1 and 2 stands for two kinds. A flag would be 0 and 1."""
+    if not 2 < len(roles.variables) <= MOST_SURVEY_COLUMNS:
+        return roles
+    numbers = table.head(roles.variables).numbers
+    first = matrix(numbers.head(FEWEST_CODED_ROWS))
+    maybe = np.flatnonzero((np.isin(first, (1, 2)) | np.isnan(first)).all(axis=0)).tolist()
+    coded = [
+        roles.variables[i] for i in maybe if set(numbers.to_series(i).drop_nulls().drop_nans()) == {1, 2}
+    ]
+    if len(first) < FEWEST_CODED_ROWS or len(roles.variables) - len(coded) < max(len(coded), 2):
+        return roles
+    return _set_aside(roles, [p for p in coded if p not in roles.requested], "category")
+
+
+def _without_short_series(table: Table, roles: AnalysisRoles) -> AnalysisRoles:
+    """To fill in the years before a series began, or after it ended, would invent them."""
+    known = np.isfinite(matrix(table.head(roles.variables).numbers))
+    if (
+        len(roles.variables) < 3
+        or not (known := known[2 * known.sum(axis=1) >= known.sum(axis=1).max()]).size
+    ):
+        return roles
+    outside = (known.argmax(axis=0) + known[::-1].argmax(axis=0)) / len(known)
+    short = [p for p, share in zip(roles.variables, outside, strict=True) if share > MOST_OUTSIDE]
+    if 2 * len(short) > len(roles.variables):
+        return roles
+    return _set_aside(roles, [p for p in short if p not in roles.requested], "part_of_period")
 
 
 def _with_sparse(roles: AnalysisRoles) -> AnalysisRoles:

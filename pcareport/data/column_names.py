@@ -43,7 +43,7 @@ _ENTITY = re.compile(
 _POSITION = re.compile(r"index|idx|row|rowname|rownames|obs|unnamed 0|#|連番|通番|項番")
 _NUMBERED = re.compile(r"(^| )(no|nr|num|number|key|serial)$")
 _CALENDAR = (
-    (re.compile(r"((fiscal|calendar) )?(year|yr)|fy|年|年度|西暦"), 1800, 2200),
+    (re.compile(r"((fiscal|calendar) )?(year|yr)|fy|season|年|年度|西暦"), 1800, 2200),
     (re.compile(r"month|月"), 1, 12),
     (re.compile(r"month of .*|mnth"), 0, 12),
     (re.compile(r"day of (the )?week|weekday|dow|曜日"), 0, 7),
@@ -65,6 +65,7 @@ SHORTEST_COUNT = 12
 
 def words_of(name: str) -> str:
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", unicodedata.normalize("NFKC", name))
+    spaced = re.sub(r"(?<!\S)([^ -~]) +(?=[^ -~](?!\S))", r"\1", spaced)  # 食 品 番 号, spread over its cell
     return " ".join(re.findall(r"[^\W_]+|#", spaced.casefold()))
 
 

@@ -1,11 +1,13 @@
 """Which columns of a table are measurements, and why each other one is not."""
 
+from collections.abc import Mapping
 from typing import Literal
 
 import numpy as np
 
 from pcareport.data import column_names
 from pcareport.data.table import Table
+from pcareport.stats.arrays import Vector
 
 Reason = Literal[
     "label",
@@ -22,6 +24,7 @@ Reason = Literal[
     "empty",
     "mostly_empty",
     "constant",
+    "part_of_period",
 ]
 MOSTLY_EMPTY = 0.5
 
@@ -68,7 +71,7 @@ def non_measurements(table: Table, free: list[int]) -> dict[int, Reason]:
         unnamed = position == 0 and 0 in table.unnamed and len(table.unnamed) < len(table.names)
         if column_names.is_calendar(table.names[position], values):
             unfit[position] = "date"
-        elif column_names.is_category(table.names[position], values):
+        elif column_names.is_category(table.names[position], values) and not _among_ratings(whole, position):
             unfit[position] = "category"
         elif column_names.is_identifier("index" if unnamed else table.names[position], values, rows):
             unfit[position] = (
@@ -86,3 +89,10 @@ def non_measurements(table: Table, free: list[int]) -> dict[int, Reason]:
         if measurements >= 2:
             unfit |= dict.fromkeys(counting, "row_number")
     return unfit
+
+
+def _among_ratings(whole: Mapping[int, Vector], position: int) -> bool:
+    """Between "Folk" and "Pop" on one scale, "Country" is music."""
+    near = [whole[p] for p in range(position - 2, position + 3) if p in whole]
+    alike = [one for one in near if (one.min(), one.max()) == (whole[position].min(), whole[position].max())]
+    return len(alike) >= 4 and bool(np.ptp(whole[position]) > 2)

@@ -54,6 +54,7 @@ EXCLUDED = {
     "empty": "excluded.empty",
     "mostly_empty": "excluded.mostly_empty",
     "constant": "excluded.constant",
+    "part_of_period": "excluded.part_of_period",
     "week_flag": "excluded.week_flag",
 }
 
@@ -61,10 +62,7 @@ EXCLUDED = {
 def in_full(log: ReadLog) -> list[Note]:
     notes = [note("reading.files", count=log.files)] if log.files > 1 else []
     notes += _format(log) + _header(log)
-    for lines in log.skipped_lines:
-        notes.append(
-            note(SKIPPED[lines.reason], count=lines.count, example=lines.example, place=_place(log, lines))
-        )
+    notes += [_skipped(log, lines) for lines in log.skipped_lines]
     semicolons = log.text_file and log.text_file.separator == ";"
     # Elsewhere a point goes without saying.
     marks = [
@@ -102,7 +100,14 @@ def for_page_one(log: ReadLog) -> list[Note]:
         for change, found in _by_change(log).items()
         if change != "negative"
     ]
-    return _shape(log) + changes + strays + totals + _workbook(log)
+    book = log.workbook
+    unread = (
+        [note("reading.one_sheet", sheet=book.sheet, count=len(book.others) + 1)]
+        if book and book.others
+        else []
+    )
+    unread += [_skipped(log, lines) for lines in log.skipped_lines if lines.reason == "after_last_row"]
+    return unread + _shape(log) + changes + strays + totals + _workbook(log)
 
 
 def by_reason(excluded: Iterable[tuple[str, str]], most: int) -> tuple[Note, ...]:
@@ -152,6 +157,10 @@ def _header(log: ReadLog) -> list[Note]:
     if found := log.annotation_columns:
         notes.append(note("reading.annotation_columns", count=found.count, captions=found.captions))
     return notes
+
+
+def _skipped(log: ReadLog, lines: SkippedLines) -> Note:
+    return note(SKIPPED[lines.reason], count=lines.count, example=lines.example, place=_place(log, lines))
 
 
 def _shape(log: ReadLog) -> list[Note]:

@@ -1,6 +1,7 @@
 """A quick analysis of the table's head: whether its scale decides the result, and what to colour by."""
 
 from dataclasses import dataclass, replace
+from typing import Literal
 
 import numpy as np
 
@@ -43,7 +44,8 @@ class Skew:
 class Trend:
     share_of_changes: float
     """The first component's, once changes are analysed instead."""
-    exact: bool
+    kind: Literal["exact", "rough", "other_pattern"]
+    """The changes share less, by the whole table or by a sample; or as much, but another pattern."""
 
 
 @dataclass(frozen=True)
@@ -101,7 +103,7 @@ def find_skew(table: Table, preparation: Preparation, standardized: bool) -> Ske
 
 
 def find_trend(table: Table, preparation: Preparation, changes: Changes, standardized: bool) -> Trend | None:
-    """A first component that creeps from row to row, and that the variables' changes share much less."""
+    """A first component that creeps from row to row, and that the variables' changes do not share."""
     narrowed = _narrowed(preparation)
     if preparation.changes or preparation.categories or not (levels := _quick(table, narrowed, standardized)):
         return None
@@ -128,10 +130,13 @@ def find_trend(table: Table, preparation: Preparation, changes: Changes, standar
     relative = _quick(
         table, replace(narrowed, changes=changes, logs=logs | dict(narrowed.logs)), standardized
     )
-    if not relative or relative.pca.proportion[0] > levels.pca.proportion[0] - SHARE_LOST:
+    if not relative:
         return None
+    if relative.pca.proportion[0] > levels.pca.proportion[0] - SHARE_LOST:
+        alike = (relative.pca.vectors[:, 0] @ levels.pca.vectors[:, 0]) ** 2 > AGREEMENT
+        return None if alike else Trend(float(relative.pca.proportion[0]), "other_pattern")
     whole = narrowed is preparation and len(levels.rows) == table.expected_rows
-    return Trend(float(relative.pca.proportion[0]), whole)
+    return Trend(float(relative.pca.proportion[0]), "exact" if whole else "rough")
 
 
 def _narrowed(preparation: Preparation) -> Preparation:

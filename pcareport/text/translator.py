@@ -90,7 +90,8 @@ class Translator:
         if isinstance(value, _Filled):
             return value.text
         if isinstance(value, str):
-            return self._name(value, kind) if kind in ("name", "bare") else self._escaped(clip(value, 800))
+            named = kind in ("name", "bare", "quoted")
+            return self._name(value, kind) if named else self._escaped(clip(value, 800))
         if isinstance(value, Integral) and kind in ("", "clauses"):
             return f"{value:,}"
         return self._escaped(self._number(value, kind, int(number) if number else None))
@@ -140,10 +141,10 @@ class Translator:
         return self(code, items=_Filled(self._joined(comma, items[:-1])), last=_Filled(items[-1]))
 
     def _name(self, text: str, kind: str) -> str:
-        """A user's text, in the language's quotes unless it is `bare`. A phrase is always quoted."""
+        """A user's text, in the language's quotes unless it is `bare`. A phrase is always `quoted`."""
         shown = self.short_name(text)
         usual = self.catalogue["format.name"] if kind == "name" else "{}"
-        phrase = text in self.short_names.wordy or _PHRASE.search(shown)
+        phrase = kind == "quoted" or text in self.short_names.wordy or _PHRASE.search(shown)
         before, after = (self.catalogue["format.phrase"] if phrase else usual).split("{}")
         if self.html and any(bidirectional(character) in ("R", "AL") for character in shown):
             return Markup("{}<bdi>{}</bdi>{}").format(before, shown, after)

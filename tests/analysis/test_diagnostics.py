@@ -31,8 +31,8 @@ def test_extremes_and_checks_of_a_sampled_table_are_exact(themed):
     analysis = pcareport.analyze(table.lazy())
     ranked = analysis.scores.sort("PC1")["row"].to_list()
     assert len(analysis.scan.sample) == 5000
-    assert analysis.scan.lowest[0].labels == ranked[:12]
-    assert analysis.scan.highest[0].labels == ranked[::-1][:12]
+    assert analysis.scan.lowest[0].labels == ranked[:6]
+    assert analysis.scan.highest[0].labels == ranked[::-1][:6]
     assert analysis.unusual[0].label == 100_000
     assert_allclose(analysis.summary["maximum"], table.max().row(0))
     assert all(check.passed for check in analysis.checks)

@@ -87,3 +87,17 @@ def test_a_long_history_is_judged_by_its_steps_and_not_by_the_gaps_in_its_sample
     days = pl.date(1940, 1, 1) + pl.duration(days=pl.int_range(30_000))
     table = pl.DataFrame(steps.cumsum(axis=0) - 100).with_columns(day=days)
     assert cautions(table)["trend"]["share_of_changes"] == pytest.approx((1 + 3 * 0.5) / 4, abs=0.04)
+
+
+def test_a_trend_is_told_where_the_changes_share_as_much_in_another_pattern(said):
+    rng = np.random.default_rng(0)
+    days = np.arange(300)[:, None]
+    values = (
+        days / 30 * np.array([1, 1, -1, -1])
+        + 0.5 * rng.normal(size=(300, 1))
+        + 0.05 * rng.normal(size=(300, 4))
+    )
+    table = pl.DataFrame(values - 20).with_columns(
+        day=pl.date(2025, 1, 1) + pl.duration(days=pl.int_range(300))
+    )
+    assert "follow another pattern. To analyse those, use --transform change" in said(table)[0]

@@ -12,7 +12,7 @@ from pcareport.data.layout.bounds import ABSENT, BLANK, DATE, NUMBER, WORD, type
 from pcareport.data.values.numbers import PADDING, concatenate, normalize_cell, to_numbers
 from pcareport.stats.arrays import Matrix
 
-_NEVER_A_NAME = "sub-? ?total|grand total|[合総小] *計|総 *数|総合計"
+_NEVER_A_NAME = "sub-? ?total|grand total|[合総小] *計|総 *数|総合計|全 *国(?:計|平均)?|national average"
 _TOTAL = f"{_NEVER_A_NAME}|totals?|totale|totaal|sum|summe|somme|suma|gesamt|insgesamt|計|全体"
 _SUMMARY = re.compile(rf"(?:{_TOTAL}|overall|average|avg|mean|平 *均値?)\.? *(?:\(.*\))? *:?")
 _STATISTIC = re.compile(
@@ -52,6 +52,9 @@ def named_totals(rows: Chunk, labels: Sequence[int], parse: Callable[[], Matrix]
         column = rows.cells.to_series(index)
         if column.dtype == pl.String:
             hits = column.str.contains(TOTAL_LABEL).arg_true()
+            # Where every row says 総数 or 全国, that is what the table is about.
+            if len(hits) == column.count() > 2 and 2 * len(hits) > len(column):
+                continue
             found = dict(zip(hits, column.gather(hits).str.strip_chars(PADDING), strict=True)) | found
     if not found:
         return found

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from pcareport.errors import DataError, quoted
 from pcareport.options import ReadOptions
 
+FEWEST_NAMES = 3
 _CODE = re.compile(r"[0-9]+|[A-Za-z]{1,6}[-_.]?[0-9][-\w.]*", re.ASCII)
 UNIT = re.compile(
     r"[(\[（].*[)\]）]|.*[/%％°℃$€£¥].*|[kcmµμnMG]?(?:g|m|l|L|s|W|Wh|Hz|Pa|V|A|J|N)[23²³]?|-|h|min|t|pcs|ppm"
@@ -74,6 +75,17 @@ def merge(header: Sequence[Sequence[str]]) -> tuple[list[str], dict[int, str]]:
         f"{group} {name}".strip() if group in crowded else name
         for group, name in zip(above, names, strict=True)
     ], annotations
+
+
+def named_from_above(names: list[str], above: Sequence[Sequence[str]]) -> list[str]:
+    """In a tall header of merged cells, a column's only name may stand far above the others."""
+    names = list(names)
+    for cells in reversed(above):
+        if sum(bool(cell.strip()) for cell in cells) >= FEWEST_NAMES:
+            for index, cell in enumerate(cells[: len(names)]):
+                if not names[index] and (name := " ".join(cell.split())) not in names:
+                    names[index] = name
+    return names
 
 
 def _bare(unit: str) -> str:

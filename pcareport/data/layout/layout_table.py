@@ -98,6 +98,8 @@ class LayoutTable(CellTable):
         rows = [[""] * raw.row_names + [tidy(cell.strip(PADDING)) for cell in line.cells] for line in lines]
         rows = header.without_import_ids(rows) if self._version > 1 else rows
         names, annotations = header.merge([(row + [""] * raw.width)[: raw.width] for row in rows or [[]]])
+        if self._version > 1 and lines:
+            names = header.named_from_above(names, [line.cells for line in raw.layout.above])
         used = [index for index, name in enumerate(names) if name or as_text(cells.to_series(index)).count()]
         self._data.unnamed += [*range(used[0]), *range(used[-1] + 1, raw.width)]
         self._columns = [index for index in range(used[0], used[-1] + 1) if index not in annotations]

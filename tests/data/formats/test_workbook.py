@@ -177,6 +177,7 @@ def test_merged_cells_are_filled_and_hidden_rows_told(formatted, page_one):
     path = formatted(("a", "0", [1, 5, 2, 8, 3]), ("b", "0", [4, 1, 9, 2, 2]), more=more)
     assert read(path)["region"].to_list() == ["North", "North", "North", "South", None]
     assert page_one(path) == (
+        "Of the workbook's 2 sheets, only Sheet2 was read. "
         "2 blank cells were given the value of the merged cell that covers them. "
         "One row that is hidden in the workbook was read too."
     )

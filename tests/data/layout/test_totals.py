@@ -150,3 +150,15 @@ def test_cell_with_line_breaks_and_commas_stays_one(saved):
 )
 def test_title_line(saved, shops, above, title):
     assert open_table(saved(above + shops().write_csv()), ReadOptions()).head().log.title == title
+
+
+def test_the_national_row_of_a_table_of_rates_is_a_total(saved, shops):
+    rates = shops().select("shop", "rate", share=(pl.col("staff") / pl.col("visits")).round(3))
+    national = rates.select(pl.lit("全国").alias("shop"), pl.col("rate", "share").median())
+    assert read(saved(pl.concat([national, rates]).write_csv())).equals(rates)
+
+
+@pytest.mark.parametrize("word", ["全国", "総数"])
+def test_what_every_row_says_marks_no_total(saved, shops, word):
+    rows = shops().select(pl.lit(word).alias("area"), pl.all())
+    assert read(saved(rows.write_csv())).equals(rows)

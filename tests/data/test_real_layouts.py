@@ -1,0 +1,63 @@
+"""Small tables in the form of published ones."""
+
+import datetime as dt
+
+import numpy as np
+import polars as pl
+import pytest
+import xlsxwriter
+
+import pcareport
+
+
+def left_out(data, **options):
+    return dict(pcareport.analyze(data, **options).excluded_columns.rows())
+
+
+def test_a_line_of_years_between_codes_and_names_is_no_row(saved, shops):
+    rows = shops()
+    text = "SET-2023,A1101,A1102,B2201,C3301\n年度,2020,2020,2021,2016\n" + rows.write_csv()
+    assert pcareport.read(saved(text)).equals(rows)
+
+
+def test_a_tall_header_names_its_first_columns_and_page_one_names_the_sheet(tmp_path, shops, page_one):
+    with xlsxwriter.Workbook(tmp_path / "foods.xlsx") as book:
+        sheet = book.add_worksheet("Fish")
+        sheet.write_row(0, 0, ["食 品 番 号", "食 品 名", "可食部 100 g 当たり"])
+        sheet.write_row(5, 2, ["ENERC", "WATER", "PROT", "FAT"])
+        for index, row in enumerate(shops().rows()):
+            sheet.write_row(6 + index, 0, [10_001 + index**2, *row])
+        book.add_worksheet("Meat").write_row(0, 0, ["none yet"])
+    assert left_out(tmp_path / "foods.xlsx") == {"食 品 番 号": "identifier", "食 品 名": "label"}
+    assert "2 sheets, only Fish was read" in page_one(tmp_path / "foods.xlsx")
+
+
+def test_page_one_counts_the_lines_after_the_last_row(saved, shops, page_one):
+    assert "6 lines after the last row" in page_one(saved(shops().write_csv()), last_row=15)
+
+
+def test_country_among_other_ratings_is_one_of_them():
+    answers = np.random.default_rng(0).integers(1, 6, (80, 6))
+    among = pl.DataFrame(answers, ["Dance", "Folk", "Country", "Pop", "Rock", "Punk"], orient="row")
+    assert left_out(among) == {}
+    assert left_out(among.select(pl.exclude("Country"), "Country")) == {"Country": "category"}
+
+
+@pytest.mark.parametrize(("first", "expected"), [(1, {"Channel": "category"}), (0, {})])
+def test_one_and_two_are_codes_but_zero_and_one_a_flag(shops, first, expected):
+    assert left_out(shops(40).drop("shop").with_columns(Channel=pl.int_range(40) % 2 + first)) == expected
+
+
+def test_a_season_that_is_a_year_dates_the_rows(shops):
+    rows = shops(40).with_columns(
+        shop=pl.format("P{}", pl.int_range(40) // 4), season=2014 + pl.int_range(40) % 4
+    )
+    analysis = pcareport.analyze(rows)
+    assert (analysis.time_name, analysis.repeated, len(analysis.variables)) == ("season", True, 4)
+
+
+def test_a_series_is_not_filled_in_after_its_end_but_is_within_its_span(prices):
+    ended = prices().with_columns(d=pl.when(pl.col("day") < dt.date(2024, 10, 1)).then("d"))
+    gappy = prices().with_columns(d=pl.when(pl.int_range(400) % 3 != 1).then("d"))
+    assert left_out(ended)["d"] == "part_of_period"
+    assert "d" not in left_out(gappy) | left_out(ended, missing="impute")
