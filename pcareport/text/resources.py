@@ -4,13 +4,16 @@ import base64
 import mimetypes
 import os
 import tomllib
+import warnings
+from collections import ChainMap
+from collections.abc import Mapping
 from functools import cache
 from pathlib import Path
 from typing import Any
 
 import jinja2
 
-from pcareport.errors import OptionError
+from pcareport.errors import OptionError, quoted
 
 # Installed, the templates are inside the package. In a checkout they are beside it, and Python
 # started there imports the checkout, whatever is installed.
@@ -23,23 +26,30 @@ def user_folder(given: str | os.PathLike[str] | None) -> Path | None:
     return None if given is None else Path(given)
 
 
-def entries(name: str, folder: Path | None) -> dict[str, str]:
-    """A TOML file's strings by dotted key, the user's replacing the built-in."""
+def entries(name: str, folder: Path | None) -> Mapping[str, str]:
+    """A TOML file's strings by dotted key, the user's in front of the built-in."""
+    built_in = _built_in_entries(name)
     if folder is None or not (folder / name).is_file():
-        return _built_in_entries(name)
+        return built_in
     try:
-        return _built_in_entries(name) | _flatten(tomllib.loads((folder / name).read_text("utf-8-sig")))
+        own = _flatten(tomllib.loads((folder / name).read_text("utf-8-sig")))
     except (OSError, ValueError) as error:
         raise OptionError(
             f"Could not read {folder / name}: {error}. Mend it, and save it as UTF-8."
         ) from None
+    # Keys under a table of the user's own are for the user's own templates.
+    tables = {key.partition(".")[0] for key in built_in if "." in key}
+    idle = [
+        key for key in own if key.partition(".")[0] in tables and key.removesuffix("_one") not in built_in
+    ]
+    if idle:
+        warnings.warn(f"{folder / name} sets {quoted(idle)}, which no built-in template uses.", stacklevel=1)
+    return ChainMap(own, built_in)
 
 
-def catalogue(lang: str, folder: Path | None) -> dict[str, str]:
+def catalogue(lang: str, folder: Path | None) -> Mapping[str, str]:
     """Every sentence of a language."""
-    parts = sorted((BUILT_IN / "locales").glob(f"*.{lang}.toml"))
-    merged = {key: text for part in parts for key, text in _built_in_entries(f"locales/{part.name}").items()}
-    return merged | entries(f"locales/{lang}.toml", folder)
+    return entries(f"locales/{lang}.toml", folder)
 
 
 def environment(folder: Path | None) -> jinja2.Environment:

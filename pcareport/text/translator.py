@@ -1,6 +1,8 @@
 """Sentences from the catalogues, with their placeholders filled."""
 
 import re
+import warnings
+from collections import ChainMap
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from datetime import date
@@ -59,6 +61,13 @@ class Translator:
                 if placeholder is not None:
                     pieces.append(self.value(values[placeholder], spec or ""))
         except (KeyError, ValueError) as error:
+            # A wording must not cost the report, which may be made with nobody watching.
+            if isinstance(self.catalogue, ChainMap) and key in self.catalogue.parents:
+                warnings.warn(
+                    f'Your sentence "{key}" cannot be filled in ({error}), so the built-in one is used.',
+                    stacklevel=1,
+                )
+                return replace(self, catalogue=self.catalogue.maps[-1])(key, **values)
             raise OptionError(
                 f'The sentence "{key}" cannot be filled in: {error}. Check its catalogue.'
             ) from error

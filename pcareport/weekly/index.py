@@ -23,7 +23,7 @@ LINKS = {
 
 
 def catalogue(lang: str, folder: Path | None) -> dict[str, str]:
-    return resources.catalogue(lang, folder) | resources.entries(f"weekly/{lang}.toml", folder)
+    return {**resources.catalogue(lang, folder), **resources.entries(f"weekly/{lang}.toml", folder)}
 
 
 def check_index(job: Job) -> None:

@@ -143,3 +143,19 @@ def test_what_does_not_apply_is_absent_from_the_json_with_a_reason(fixtures):
 )
 def test_figures_never_seem_to_cross_a_threshold_and_keep_sensible_digits(got, want):
     assert got == want
+
+
+@pytest.mark.parametrize(
+    ("own", "warning"),
+    [
+        ('[why]\ngiven = "House {lost}"', "built-in one is used"),
+        ('[why]\ngone = "House"', "no built-in template uses"),
+    ],
+)
+def test_a_stale_sentence_is_told_and_does_not_cost_the_report(themed, tmp_path, own, warning):
+    (tmp_path / "locales").mkdir()
+    (tmp_path / "locales/en.toml").write_text(own)
+    analysis = pcareport.analyze(themed(), components=2)
+    with pytest.warns(UserWarning, match=warning):
+        text = pcareport.Report(analysis, templates=tmp_path).to_text()
+    assert text == pcareport.Report(analysis).to_text()
