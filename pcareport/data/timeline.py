@@ -68,7 +68,6 @@ def timelines(table: Table, dated: Sequence[int], options: ReadOptions) -> list[
                     timeline.years(timeline.text(table.head(texts=columns).texts), options)
                     found.append(timeline)
                     break
-                    found.append(timeline)
     return sorted(found, key=lambda timeline: (len(timeline.columns), bool(timeline.per_year)))
 
 

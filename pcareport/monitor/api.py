@@ -116,7 +116,9 @@ def _dates(tables: Sequence[Table], options: CompareOptions) -> tuple[str | None
     for date in [options.date] if options.date else date_columns(tables) if options.date is None else []:
         days = [read_days(table, date, options) for table in tables]
         (begun, ended), (first, last) = map(_span, days)
-        if options.date or (last - first).days < 7 or last == ended or first - begun > (ended - begun) / 2:
+        # The current table may be the whole history again, with a period added.
+        again = last == ended or (first == begun and last > ended)
+        if options.date or (last - first).days < 7 or again or first - begun > (ended - begun) / 2:
             return date, days
     return None, [pl.repeat(day, count_rows(t), eager=True) for day, t in zip(UNDATED, tables, strict=True)]
 

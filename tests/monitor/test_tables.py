@@ -177,3 +177,10 @@ def test_any_small_ragged_history_gives_finite_results(seed, weeks, stores, widt
         assert all(
             column.is_finite().all() for frame in tables for column in frame if column.dtype.is_float()
         )
+
+
+def test_the_current_table_may_repeat_the_whole_history(chain):
+    shops = chain()
+    shops.values[-1, 5, 0] /= 2
+    result = compare(shops.frame().head(-shops.stores), shops.frame())
+    assert result.start == shops.mondays[-1] and result.changes["subject"].to_list() == ["s5"]
