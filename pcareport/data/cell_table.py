@@ -19,7 +19,7 @@ from pcareport.data.values import scales
 from pcareport.data.values.dates import to_days
 from pcareport.data.values.decimal_mark import MarkHints, decimal_marks
 from pcareport.data.values.durations import are_durations
-from pcareport.data.values.notation import UNSETTLED, Cells, Notation
+from pcareport.data.values.notation import DASH, UNSETTLED, Cells, Notation
 from pcareport.data.values.numbers import (
     PADDING,
     concatenate,
@@ -312,11 +312,12 @@ class CellTable(Table):
         return columns, ReadLog(stray_cells=tuple(strays), reinterpreted=tuple(changes))
 
     def _worded(self, cells: pl.Series, values: pl.Series, height: int) -> set[int]:
-        """Which of the columns, end to end, have a cell that is neither bare digits nor missing."""
+        """Which of the columns, end to end, have a dash, or a cell that is neither digits nor missing."""
         odd = (cells.str.contains("[^-+0-9.,eE ]") | (values.is_null() & cells.is_not_null())).arg_true()
         if odd.is_empty():
             return set()
-        odd = odd.filter(~is_missing(normalize(cells.gather(odd)), self._options.missing_values))
+        text = normalize(cells.gather(odd))
+        odd = odd.filter(~is_missing(text, self._options.missing_values) | text.str.contains(DASH))
         return set((odd // height).unique())
 
     def _strays(self, rows: Chunk, position: int, cells: Cells) -> list[StrayCells]:

@@ -7,7 +7,7 @@ from typing import Literal, TypeVar
 MOST_TOTALS_NAMED = 5
 LONGEST_EXAMPLE = 60
 SkipReason = Literal["above", "blank", "footnote", "total", "after_last_row", "repeated_header"]
-Change = Literal["missing_code", "limit", "estimate", "negative", "fraction", "worded", "duration"]
+Change = Literal["missing_code", "limit", "dash", "estimate", "negative", "fraction", "worded", "duration"]
 
 
 @dataclass(frozen=True)

@@ -26,6 +26,7 @@ SKIPPED = {
 REINTERPRETED = {
     "missing_code": "reading.missing_codes",
     "limit": "reading.limits",
+    "dash": "reading.dashes",
     "estimate": "reading.estimates",
     "negative": "reading.negatives",
     "fraction": "reading.fractions",
@@ -35,6 +36,7 @@ REINTERPRETED = {
 OVERRIDES = {
     "missing_code": "--as-written codes",
     "limit": "--as-written limits",
+    "dash": "--as-written dashes",
     "estimate": "--brackets negative",
     "negative": "--brackets estimate",
     "fraction": "--as-written percent",

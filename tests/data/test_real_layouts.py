@@ -61,3 +61,27 @@ def test_a_series_is_not_filled_in_after_its_end_but_is_within_its_span(prices):
     gappy = prices().with_columns(d=pl.when(pl.int_range(400) % 3 != 1).then("d"))
     assert left_out(ended)["d"] == "part_of_period"
     assert "d" not in left_out(gappy) | left_out(ended, missing="impute")
+
+
+@pytest.mark.parametrize(
+    ("others", "options", "expected"),
+    [
+        ([1, 1, 30, 4], {}, 0),
+        ([1, 1, 30, 4], {"as_written": "dashes"}, None),
+        ([1, 1, 30, 4], {"missing_values": "-"}, None),
+        ([1, 1, 30, 0], {}, None),
+        ([1, 1, 5, 4], {}, None),
+        ([1, 2, 30, 4], {}, None),
+    ],
+    ids=["counts", "switched off", "named as missing", "zero is written", "a scale", "a ranking"],
+)
+def test_a_dash_is_nothing_only_among_counts_that_never_show_zero(saved, others, options, expected):
+    text = "town,farmers,fishers\nA,530,-\n" + "".join(f"T{i},{90 + i},{n}\n" for i, n in enumerate(others))
+    assert pcareport.read(saved(text), **options)["fishers"].to_list() == [expected, *others]
+
+
+def test_a_model_reads_one_new_dash_as_it_read_its_own(saved, tmp_path):
+    text = "town,farmers,fishers\nA,530,-\nB,90,1\nC,70,1\nD,20,30\nE,35,4\n"
+    pcareport.fit(saved(text)).save(tmp_path / "model.json")
+    again = pcareport.Model.load(tmp_path / "model.json").standardize(saved("farmers,fishers\n530,-\n"))
+    assert again["fishers"][0] == pytest.approx(-7.2 / np.std([0, 1, 1, 30, 4], ddof=1))

@@ -1,4 +1,4 @@
-"""What a cell means beyond its digits: percent, currency, brackets, limits, durations and worded answers."""
+"""What a cell means beyond its digits: percent, currency, brackets, limits, dashes, durations and words."""
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
@@ -20,6 +20,8 @@ from pcareport.stats.arrays import Vector
 Mask = NDArray[np.bool_]
 BELOW, ABOVE = "^[<≤≦]=? *|未満$", "^[>≥≧]=? *"
 TRACE = r"(?i)^\(?(?:tr\.?|trace|bdl|< ?(?:lo[dq]|m?dl)|微量)\)?$"
+DASH = "^[-–—―]$"
+LONGEST_SCALE = 11
 _SAME_CURRENCY = {"円": "¥", "\\": "¥", "￥": "¥", "JPY": "¥", "US$": "$", "USD": "$", "EUR": "€"}
 _SAME_CURRENCY |= {"GBP": "£", "￡": "£"}
 _SIGNED = re.compile(r"(?i)profit|loss|\bnet\b|income|earning|change|growth|return|balance|varia|損|益|増減")
@@ -41,6 +43,7 @@ class ColumnConventions(Struct, frozen=True, kw_only=True, omit_defaults=True, f
     """The number that each worded answer counts as."""
     ranks: tuple[int, ...] = ()
     """As in `scales.Scale`."""
+    dash_is_zero: bool | None = None
 
 
 UNSETTLED = ColumnConventions()
@@ -86,8 +89,11 @@ class Notation:
         bracketed = {p: cells.having(r"\(") & (cells.values <= 0) for p, cells in columns.items()}
         bracketed = {position: where for position, where in bracketed.items() if where.any()}
         self._settle_brackets(columns, bracketed)
+        dashed = {} if "dashes" in self._options.as_written else self._dashes(columns)
         for position, cells in columns.items():
             changed = self._words(position, cells)
+            if position in dashed:
+                changed["dash"] = cells.fill(dashed[position], 0)
             if (where := bracketed.get(position)) is not None:
                 if (self._options.brackets or self[position].brackets) == "estimate":
                     changed["estimate"] = cells.fill(where, np.abs(cells.values[where]))
@@ -106,6 +112,27 @@ class Notation:
                     yield Reinterpreted(
                         change, self._names[position], int(where.sum()), example, float(cells.values[first])
                     )
+
+    def _dashes(self, columns: Mapping[int, Cells]) -> dict[int, Mask]:
+        """Official statistics write a count of nothing as a dash: their counts go down to 1, never to 0."""
+        missing = set(self._options.missing_values)
+        dashed = {
+            position: where
+            for position, cells in columns.items()
+            if (where := cells.having(DASH)).any() and missing.isdisjoint(cells.text.filter(where).unique())
+        }
+        known = {
+            p: columns[p].values[np.isfinite(columns[p].values)]
+            for p in dashed
+            if self[p].dash_is_zero is None
+        }
+        counts = {p: v for p, v in known.items() if len(v) and v.min() > 0 and (v == np.rint(v)).all()}
+        # In a ranking only one row has 1, and a short scale is no count.
+        shown = any((values == 1).sum() > 1 and values.max() > LONGEST_SCALE for values in counts.values())
+        shown &= not any((values == 0).any() for values in known.values())
+        for position in known:
+            self.settle(position, dash_is_zero=shown and position in counts)
+        return {position: where for position, where in dashed.items() if self[position].dash_is_zero}
 
     def _words(self, position: int, cells: Cells) -> dict[Change, Mask]:
         known, unread = self[position], np.isnan(cells.values) & cells.text.is_not_null().to_numpy()
