@@ -73,8 +73,14 @@ def sentence(analysis: Analysis, link: Link) -> Note:
             low=low,
             high=high,
         )
+    every = POOLED not in category.levels and category.counts[category.counts > 0].min() >= FEWEST_ROWS
     return note(
-        "categories.link", key=key, column=category.name, share=link.share, top=link.top, bottom=link.bottom
+        "categories.link" if every else "categories.link_among_large",
+        key=key,
+        column=category.name,
+        share=link.share,
+        top=link.top,
+        bottom=link.bottom,
     )
 
 

@@ -1,5 +1,8 @@
 """What became of every row and column."""
 
+from collections.abc import Sequence
+from itertools import accumulate
+
 from pcareport.analysis import Analysis
 from pcareport.data.keys import look_alikes
 from pcareport.data.table import Table
@@ -7,6 +10,8 @@ from pcareport.findings import reading, trust
 from pcareport.findings.reading import NAMED_IN_FULL, NAMED_ON_PAGE_ONE, by_reason
 from pcareport.model.accumulate import FIRST_ROWS_NAMED, MOST_GROUPS
 from pcareport.notes import Note, Several, note
+
+NAME_CHARACTERS = 200
 
 
 def preparation(analysis: Analysis) -> list[Note]:
@@ -35,7 +40,7 @@ def for_page_one(analysis: Analysis) -> list[Note]:
     notes = preparation(analysis) + _blanks(analysis)
     if describing := tuple(table.names[p] for p in _describing(analysis)):
         numeric = sum(_is_numeric(table, p) for p in _describing(analysis))
-        listed = Several(describing, max(min(numeric, NAMED_IN_FULL), NAMED_ON_PAGE_ONE))
+        listed = Several(describing, _room(describing[:numeric]))
         notes.append(note("account.describing", count=len(describing), names=listed))
     times = roles.timeline.columns if roles.timeline else ()
     naming = [p for p in roles.excluded if p == roles.label or table.names[p] in times]
@@ -47,13 +52,21 @@ def for_page_one(analysis: Analysis) -> list[Note]:
     unasked = [
         p for p in idle if _is_numeric(table, p) and roles.excluded[p] not in ("by_request", "not_chosen")
     ]
-    unused = by_reason(((table.names[p], roles.excluded[p]) for p in unasked), NAMED_IN_FULL)
+    unused = by_reason(
+        ((table.names[p], roles.excluded[p]) for p in unasked), _room([table.names[p] for p in unasked])
+    )
     unused += by_reason(
         ((table.names[p], roles.excluded[p]) for p in idle if p not in unasked), NAMED_ON_PAGE_ONE
     )
     if unused:
         notes.append(note("account.columns_left_out", reasons=unused))
     return notes + reading.for_page_one(analysis.log) or [note("account.nothing_left_out")]
+
+
+def _room(names: Sequence[str]) -> int:
+    """How many of them page one can hold."""
+    fitting = sum(length <= NAME_CHARACTERS for length in accumulate(map(len, names[:NAMED_IN_FULL])))
+    return max(fitting, NAMED_ON_PAGE_ONE)
 
 
 def _describing(analysis: Analysis) -> list[int]:

@@ -6,12 +6,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from pcareport.analysis import Analysis
+from pcareport.analysis.rows import Rows
 from pcareport.findings import trust
 from pcareport.findings.categories import Link
 from pcareport.findings.cautions import MOSTLY, DominantRow
 from pcareport.findings.interpretation import levels
-from pcareport.findings.meaning import MOST_LED, NAMING_SIDE, Meaning, drivers, row_name, sides, sole_leaders
+from pcareport.findings.meaning import MOST_LED, Meaning, naming_drivers, row_name, sides, sole_leaders
 from pcareport.notes import Note, note
+from pcareport.stats.arrays import Indices
 
 # A category stands for the ends when it accounts for this much of the component: less where rows have names.
 SHARE_FOR_NUMBERED, SHARE_FOR_NAMED = 0.2, 0.6
@@ -44,25 +46,26 @@ def headline(
         row, variable = dominant[0].row, analysis.variables[dominant[0].variable]
         sentence = note("headline.one_row", row=row_name(analysis, row.labels[0]), variable=variable)
         return Headline(sentence, tuple(row.positions.tolist()))
-    difference, two_sided = _difference(analysis, first)
-    ends, rows = _ends(analysis, links, two_sided)
+    leading = _leading(analysis)
+    difference, two_sided = _difference(analysis, first, leading)
+    ends, rows = _ends(analysis, links, leading if two_sided else None)
     return Headline(
         note("headline.with_ends", difference=difference, ends=ends) if ends else difference, rows
     )
 
 
-def _difference(analysis: Analysis, first: Meaning) -> tuple[Note, bool]:
+def _leading(analysis: Analysis) -> Indices:
+    sole = sole_leaders(analysis.model, 1)[0]
+    if sole and not analysis.components.rotated:
+        return np.array([analysis.variables.index(sole[0])])
+    return naming_drivers(analysis.components.loadings[:, 0])
+
+
+def _difference(analysis: Analysis, first: Meaning, leading: Indices) -> tuple[Note, bool]:
     """The sentence, and whether it names two sides."""
     if first.name.code == "name.given":
         return note("headline.given", name=first.name), False
-    loadings, sole = analysis.components.loadings[:, 0], sole_leaders(analysis.model, 1)[0]
-    leading = (
-        np.array([analysis.variables.index(sole[0])])
-        if sole and not analysis.components.rotated
-        else drivers(loadings)
-    )
-    if min(loadings.max(), -loadings.min()) < NAMING_SIDE * np.abs(loadings).max():
-        leading = leading[loadings[leading] * loadings[leading[0]] > 0]
+    loadings = analysis.components.loadings[:, 0]
     shape, high, low = sides(analysis.variables, loadings, leading)
     many = len(high)
     high, low = _few(high or low, 2 if low else 3), _few(low, 2)
@@ -99,9 +102,12 @@ def _few(names: tuple[str, ...], most: int) -> tuple[str, ...]:
     return names[: max(fitting, 2 if most > 2 else 1)]
 
 
-def _ends(analysis: Analysis, links: Sequence[Link], two_sided: bool) -> tuple[Note | None, tuple[int, ...]]:
+def _ends(
+    analysis: Analysis, links: Sequence[Link], contrast: Indices | None
+) -> tuple[Note | None, tuple[int, ...]]:
     """The groups of the map if they tell enough, or else rows; and those rows' positions."""
     ends, roles = (analysis.scan.highest[0], analysis.scan.lowest[0]), analysis.fit.roles
+    two_sided = contrast is not None
     coded = roles.label is None or roles.excluded.get(roles.label) in ("row_number", "identifier")
     named = bool(analysis.time_name) or not (coded or all(str(end.subjects[0]).isdecimal() for end in ends))
     coloured = analysis.groups and analysis.groups.column
@@ -124,8 +130,13 @@ def _ends(analysis: Analysis, links: Sequence[Link], two_sided: bool) -> tuple[N
         return _at_the_ends(two_sided, 1, first, last), ()
     if not named and analysis.rows_used > (MOST_CODED_ROWS if analysis.label_name else MOST_NUMBERED_ROWS):
         return None, ()
+    if contrast is not None:
+        ends = (_fitting(analysis, ends[0], contrast, 1), _fitting(analysis, ends[1], contrast, -1))
+        if not all(map(len, ends)):
+            return None, ()
     longest = max(len(str(label)) for end in ends for label in end.labels[:2])
     count = 2 if named and longest <= 16 and analysis.rows_used >= 12 and not analysis.time_name else 1
+    count = min(count, *map(len, ends))
     top, bottom = (tuple(row_name(analysis, label) for label in end.labels[:count]) for end in ends)
     positions = tuple(position for end in ends for position in end.positions[:count].tolist())
     if (
@@ -136,6 +147,13 @@ def _ends(analysis: Analysis, links: Sequence[Link], two_sided: bool) -> tuple[N
     ):
         return note("headline.peak_and_trough", top=top, bottom=bottom), positions
     return _at_the_ends(two_sided, count, top, bottom), positions
+
+
+def _fitting(analysis: Analysis, end: Rows, contrast: Indices, sign: int) -> Rows:
+    """The rows at an end whose own cells bear out "high in" the variable that is named first."""
+    named = contrast[sign * analysis.components.loadings[contrast, 0] > 0][0]
+    high = end.values[:, named] > analysis.model.pca.mean[named]
+    return end[np.flatnonzero(high & ~end.filled[:, named])]
 
 
 def _at_the_ends(two_sided: bool, count: int, top: object, bottom: object) -> Note:

@@ -66,6 +66,14 @@ def drivers(loadings: Vector) -> Indices:
     return order[sizes >= min(DRIVING_LOADING, NEAR_STRONGEST * sizes[0])]
 
 
+def naming_drivers(loadings: Vector) -> Indices:
+    """The drivers, without a side that is much the weaker or much the smaller."""
+    leading = drivers(loadings)
+    along = loadings[leading] * loadings[leading[0]] > 0
+    weak = min(loadings.max(), -loadings.min()) < NAMING_SIDE * np.abs(loadings).max()
+    return leading[along] if weak or (~along).sum() <= FEW_OPPOSED * along.sum() else leading
+
+
 def summarize(
     variables: Sequence[str],
     loadings: Matrix,
@@ -87,8 +95,8 @@ def summarize(
         gist = _gist(kind, high, low, len(variables), levels)
         if leaders and leaders[index]:
             leading = np.array([variables.index(name) for name in leaders[index]])
-        elif min(column.max(), -column.min()) < NAMING_SIDE * np.abs(column).max():
-            leading = leading[column[leading] * column[leading[0]] > 0]
+        else:
+            leading = naming_drivers(column)
         kind, high, low = sides(variables, column, leading)
         name = note(NAMES[kind], high=high[: 2 if kind == "level" else 1], low=low[:1])
         if index < len(given) and given[index]:

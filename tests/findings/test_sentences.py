@@ -156,3 +156,14 @@ def test_the_category_in_the_last_column_is_told_before_a_stronger_one(said):
     )
     assert "whose churn is" in said(table, group="plan")[0]
     assert "whose churn is" not in said(table.select(pl.exclude("plan"), "plan"), group="plan")[0]
+
+
+def test_a_row_is_named_for_an_end_only_if_its_own_cell_bears_that_out(said):
+    rng = np.random.default_rng(0)
+    values = rng.normal(size=(60, 1)) * [1, 1, 1, -1] + rng.normal(size=(60, 4)) * [0.2, 0.3, 0.4, 0.5]
+    values[0] = [-5, -5, -5, -1]
+    table = pl.DataFrame(values, ["price", "value", "profit", "yield"], orient="row")
+    first, _ = said(table.with_columns(firm=pl.format("Firm {}x", pl.int_range(60))))
+    headline = first.partition("component explains")[0].partition("components explain")[0]
+    assert "high in yield" in headline and "Firm 0x" not in headline
+    assert f"Firm {np.argsort(values @ [1, 1, 1, -1])[1]}x" in headline
