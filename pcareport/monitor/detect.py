@@ -134,9 +134,13 @@ class Detector:
         members = np.ones(misses.shape)
         for at in range(1 + len(series.panel.groups)):
             members[at] = np.maximum(count(value[series.members(now, at)]), 1)
-        sampling = series.sampling[now] * slope**2
+        # An average's error grows with it, so there each period has the tangent at its own level.
+        here, before = (
+            np.where(series.summed, slope, 1 / np.hypot(at, series.knee)) for at in (value, usual)
+        )
+        sampling = series.sampling[now] * here**2
         # The earlier misses hold the usual sampling error, but not that of one huge order.
-        excess = sampling - filled(median(series.sampling[max(now - 3, 0) : now])) * slope**2
+        excess = sampling - filled(median(series.sampling[max(now - 3, 0) : now])) * before**2
         grain = (THRESHOLDS.grain * series.grain * slope) ** 2 / np.where(series.summed, 1, members)
         floor = np.maximum(grain, (1e-6 * slope * (np.abs(usual) + series.knee / PLAIN_KNEE)) ** 2)
         extra = np.maximum(excess, 0) + (THRESHOLDS.uneven * allowed) ** 2

@@ -59,8 +59,8 @@ class Surprises:
         noise *= _restlessness(ratio(misses, np.sqrt(noise**2 + extra)))
         sd = np.sqrt(noise**2 + extra)
         z = ratio(misses, sd)
-        # The far misses of a single series are its events, not its noise.
-        tail = TAILS[np.argmax(self.fit) if len(misses) > 1 else -1]
+        # The far misses of a single series are its events, not its noise. The first periods fit no tail.
+        tail = TAILS[np.argmax(self.fit) if len(misses) > 1 and self.learned >= FEWEST_MISSES else -1]
         degrees = np.minimum(degrees, np.maximum(tail, self.heaviest))
         p_value = _two_sided(z, degrees)
 
