@@ -31,7 +31,7 @@ from pcareport.model.fit import Fit, fit_table
 from pcareport.model.model import Model
 from pcareport.model.plan import changes_for
 from pcareport.options import Options, build, keywords
-from pcareport.stats import adequacy, clusters, distances, retention, stability
+from pcareport.stats import adequacy, clusters, distances, ratings, retention, stability
 from pcareport.stats.arrays import Indices, Mask, Matrix, Vector, is_constant
 from pcareport.stats.eigen import Decomposition, decompose
 
@@ -185,6 +185,13 @@ class Analysis:
     def skew(self) -> preview.Skew | None:
         """Where logarithms would give other leading components."""
         return preview.find_skew(self.table, self.model.preparation, self.model.pca.standardized)
+
+    @cached_property
+    def off_scale(self) -> int:
+        """On how many of a survey's items the highest code does not continue the scale."""
+        if not (scale := self.fit.roles.rating_scale):
+            return 0
+        return int(ratings.off_scale(self.table.head(self.fit.roles.variables).values, scale[1]).sum())
 
     @property
     def label_name(self) -> str | None:

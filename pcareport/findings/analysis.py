@@ -78,7 +78,7 @@ def find(analysis: Analysis) -> Findings:
     highlights = [
         *_once([one for one in warnings if one not in slight], components),
         *([note("segments.none")] if analysis.options.segments and not analysis.segments else []),
-        *_suggestions(analysis),
+        *([] if any("option" in one.particulars for one in warnings) else _suggestions(analysis)),
         *categories.highlights(analysis, links, LINKS_ON_PAGE_ONE),
         *interpretation.outside_link(analysis),
         *_once(slight, components),

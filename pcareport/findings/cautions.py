@@ -24,6 +24,7 @@ TRENDS = {"exact": "caution.trend", "rough": "caution.rough_trend", "other_patte
 Code = Literal[
     "failed_check",
     "no_structure",
+    "off_scale",
     "trend",
     "dominant_rows",
     "skewed",
@@ -55,6 +56,11 @@ def cautions(analysis: Analysis) -> list[Caution]:
         found.append(Caution("failed_check", note("caution.checks"), {"checks": failed}))
     if trust.has_no_structure(analysis):
         found.append(Caution("no_structure", note("caution.no_structure"), {}))
+    # Some items of any survey look so, because some people favour the extremes.
+    if (scale := analysis.fit.roles.rating_scale) and 2 * analysis.off_scale > model.pca.width:
+        answer = {"answer": scale[1], "items": analysis.off_scale}
+        sentence = note("caution.off_scale", **answer)
+        found.append(Caution("off_scale", sentence, answer | {"option": f"--missing-value {scale[1]}"}))
     if trend := analysis.trend:
         shares = {"share": model.pca.proportion[0], "share_of_changes": trend.share_of_changes}
         sentence = note(TRENDS[trend.kind], **shares)

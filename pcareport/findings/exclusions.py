@@ -11,7 +11,7 @@ from pcareport.findings.reading import NAMED_IN_FULL, NAMED_ON_PAGE_ONE, by_reas
 from pcareport.model.accumulate import FIRST_ROWS_NAMED, MOST_GROUPS
 from pcareport.notes import Note, Several, note
 
-NAME_CHARACTERS = 200
+NAME_WIDTH = 150
 
 
 def preparation(analysis: Analysis) -> list[Note]:
@@ -40,7 +40,7 @@ def for_page_one(analysis: Analysis) -> list[Note]:
     notes = preparation(analysis) + _blanks(analysis)
     if describing := tuple(table.names[p] for p in _describing(analysis)):
         numeric = sum(_is_numeric(table, p) for p in _describing(analysis))
-        listed = Several(describing, _room(describing[:numeric]))
+        listed = Several(describing, _room(describing[: max(numeric, NAMED_ON_PAGE_ONE)]))
         notes.append(note("account.describing", count=len(describing), names=listed))
     times = roles.timeline.columns if roles.timeline else ()
     naming = [p for p in roles.excluded if p == roles.label or table.names[p] in times]
@@ -64,9 +64,9 @@ def for_page_one(analysis: Analysis) -> list[Note]:
 
 
 def _room(names: Sequence[str]) -> int:
-    """How many of them page one can hold."""
-    fitting = sum(length <= NAME_CHARACTERS for length in accumulate(map(len, names[:NAMED_IN_FULL])))
-    return max(fitting, NAMED_ON_PAGE_ONE)
+    """How many of them page one can hold. A Japanese letter is twice as wide as a Latin one."""
+    widths = (sum(1 + (not letter.isascii()) for letter in name) for name in names[:NAMED_IN_FULL])
+    return max(sum(width <= NAME_WIDTH for width in accumulate(widths)), 1)
 
 
 def _describing(analysis: Analysis) -> list[int]:
@@ -127,7 +127,8 @@ def full_account(analysis: Analysis) -> list[Note]:
 
 def _blanks(analysis: Analysis) -> list[Note]:
     accumulated, done, notes = analysis.fit.accumulated, analysis.model.preparation, []
-    names = tuple(done.blanks_by_source(accumulated.blanks - accumulated.empty_rows))
+    worst = tuple(done.blanks_by_source(accumulated.blanks - accumulated.empty_rows))
+    names = Several(worst, _room(worst[:NAMED_ON_PAGE_ONE]))
     if filled := accumulated.filled_cells:
         share = filled / (analysis.rows_used * len(set(done.sources)))
         notes.append(note("account.imputed", count=filled, share=share, names=names))

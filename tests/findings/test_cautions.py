@@ -101,3 +101,13 @@ def test_a_trend_is_told_where_the_changes_share_as_much_in_another_pattern(said
         day=pl.date(2025, 1, 1) + pl.duration(days=pl.int_range(300))
     )
     assert "follow another pattern. To analyse those, use --transform change" in said(table)[0]
+
+
+def test_a_highest_code_that_is_no_part_of_the_scale_is_told(cautions):
+    rng = np.random.default_rng(0)
+    liking = rng.normal(size=(600, 1)) + 0.7 * rng.normal(size=(600, 8))
+    unsure = rng.random((600, 8)) < 0.6 * rng.random((600, 1))
+    answers = np.where(unsure, 5, np.digitize(liking, [-1, 0, 1]) + 1)
+    assert cautions(answers)["off_scale"]["option"] == "--missing-value 5"
+    assert "off_scale" not in cautions(answers, missing_values="5")
+    assert "off_scale" not in cautions(np.digitize(liking, [-1.2, -0.4, 0.4, 1.2]) + 1)
