@@ -91,7 +91,7 @@ def decompose(
     values, vectors = values[: summary.count - 1], vectors[:, : summary.count - 1]
     if names is not None:
         _settle_equal_eigenvalues(values, vectors, names)
-        vectors = vectors * signs(vectors, names)
+        vectors *= signs(vectors, names)
     return Decomposition(summary.count, summary.mean, sd, standardized, values, vectors, levels)
 
 
@@ -123,12 +123,12 @@ def root_spectrum(root: Matrix) -> tuple[Vector, Matrix]:
 
 def signs(vectors: Matrix, names: Sequence[str]) -> Vector:
     """The factor, 1 or -1, that makes each column's largest entry positive."""
-    sizes = np.abs(vectors)
-    tied = sizes >= sizes.max(axis=0) * (1 - ENTRY_TIE)
-    leaders = tied.argmax(axis=0)
-    for column in np.flatnonzero(tied.sum(axis=0) > 1):
-        leaders[column] = _largest(sizes[:, column], names)
-    return np.where(vectors[leaders, np.arange(len(leaders))] < 0, -1.0, 1.0)
+    high, low = vectors.max(axis=0), -vectors.min(axis=0)
+    factors = np.where(low > high, -1.0, 1.0)
+    for column in np.flatnonzero(np.minimum(high, low) >= np.maximum(high, low) * (1 - ENTRY_TIE)):
+        entries = vectors[:, column]
+        factors[column] = -1.0 if entries[_largest(np.abs(entries), names)] < 0 else 1.0
+    return factors
 
 
 def _largest(sizes: Vector, names: Sequence[str]) -> int:
