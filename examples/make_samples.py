@@ -1,5 +1,6 @@
 """Rebuild the sample reports, and the README's picture of them."""
 
+import os
 from pathlib import Path
 
 import polars as pl
@@ -7,6 +8,8 @@ import pypdfium2
 from PIL import Image
 
 import pcareport
+
+os.environ["SOURCE_DATE_EPOCH"] = "1799020800"  # a fixed date on page one, so that only a real change shows
 
 HERE = Path(__file__).parent
 SAMPLES = HERE / "samples"

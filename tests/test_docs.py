@@ -5,8 +5,11 @@ import re
 import shutil
 import subprocess
 import sys
+from collections import Counter
+from contextlib import closing
 from pathlib import Path
 
+import pypdfium2
 import pytest
 
 ROOT = Path(__file__).parent.parent
@@ -48,8 +51,18 @@ def test_links_lead_somewhere(page):
             assert anchor in [heading.lower().replace(" ", "-") for heading in headings]
 
 
-def test_the_samples_can_be_rebuilt(tmp_path):
+def test_the_samples_are_current(tmp_path):
     shutil.copytree(ROOT / "examples", tmp_path / "examples", ignore=shutil.ignore_patterns("samples"))
     subprocess.run([sys.executable, tmp_path / "examples/make_samples.py"], check=True)
     made, kept = ({path.name for path in top.glob("examples/samples/*")} for top in (tmp_path, ROOT))
     assert made == kept
+    for name in sorted(name for name in made if name.endswith(".pdf")):
+        fresh, stored = (letters(top / "examples/samples" / name) for top in (tmp_path, ROOT))
+        assert fresh == stored, f"{name} is stale: run make samples"
+
+
+def letters(path):
+    """Not the digits, whose last may differ by machine, nor the order, as lines may break elsewhere."""
+    with closing(pypdfium2.PdfDocument(path)) as document:
+        text = "".join(page.get_textpage().get_text_range() for page in document)
+    return Counter(character for character in text if character.isalpha())
