@@ -50,7 +50,7 @@ class PlutoPrinter:
         return stream.getvalue(), _in_no_font(printout.lacking)
 
 
-class _Refusing(plutoprint.ResourceFetcher):
+class _Refusing(plutoprint.ResourceFetcher):  # type: ignore[misc, unused-ignore]
     """PlutoPrint reads `data:` by itself, and asks this for any other address."""
 
     def __init__(self) -> None:
