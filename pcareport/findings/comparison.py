@@ -84,12 +84,16 @@ def find(comparison: Comparison, lang: str) -> Findings:
 
 
 def most_moved(comparison: Comparison, most: int) -> pl.DataFrame:
-    """Rows of the summary: the main measure, and then others in the table's order."""
+    """Rows of the summary: the main measure, those in the verdict, then others in the table's order."""
     summary = comparison.summary
     is_main = summary["variable"].eq_missing(comparison.main).to_numpy()
-    moves = np.where(is_main, np.inf, summary["z"].abs().fill_null(0).to_numpy())
-    shown = np.sort(np.argsort(-moves, kind="stable")[:most])
-    return summary[shown[np.argsort(~is_main[shown], kind="stable")]]
+    if lead := _lead(comparison):
+        named = [lead.drivers[0].variable, lead.drivers[0].partner]
+    else:
+        named = [big["variable"]] if (big := _big_move(comparison)) else []
+    rank = np.where(is_main, 0, np.where(summary["variable"].is_in(named).to_numpy(), 1, 2))
+    shown = np.sort(np.lexsort((-summary["z"].abs().fill_null(0).to_numpy(), rank))[:most])
+    return summary[shown[np.argsort(rank[shown], kind="stable")]]
 
 
 def _subject(comparison: Comparison, lang: str) -> Note:
@@ -110,30 +114,31 @@ def _subject(comparison: Comparison, lang: str) -> Note:
 
 def _verdict(comparison: Comparison, told: list[ChangeText]) -> tuple[list[Note], str | None]:
     """Its sentences, and the measure of the whole business whose figures they give."""
-    leads = [one for one in told if _may_lead(comparison, one.change)]
-    if leads:
-        lead, others = leads[0], [one.change.status for one in told if one is not leads[0]]
+    first = _lead(comparison)
+    if lead := next((one for one in told if one.change is first), None):
+        others = [one.change.status for one in told if one is not lead]
         sentences = [
             note("verdict.lead", headline=lead.headline, figures=lead.figures),
-            *lead.reasons[: len(lead.change.parts)],
+            *lead.reasons[: bool(lead.change.parts or lead.change.rows)],
         ]
+        said = lead.change.drivers[0].variable if lead.change.kind == "overall" else None
+        if all(one.variable != comparison.main for one in lead.change.drivers):
+            for row in filter(_within_range, _main_row(comparison)):
+                said = row["variable"]
+                sentences.append(note("verdict.main_quiet", **_figures(comparison, row)))
         if new := others.count("new"):
             sentences.append(
                 note("verdict.more_new" if lead.change.status == "new" else "verdict.also_new", count=new)
             )
         if continuing := others.count("continuing"):
             sentences.append(note("verdict.more_continuing", count=continuing))
-        return sentences, lead.change.drivers[0].variable if lead.change.kind == "overall" else None
+        return sentences, said
     if not comparison.judged:
         return [note("verdict.unjudged")], None
     lasting = [note("verdict.lasting", count=len(comparison.details))] * bool(comparison.details)
-    rows = most_moved(comparison, len(comparison.variables)).drop_nulls(["value", "usual"]).to_dicts()
-    main = [_standing(comparison, row) for row in rows if row["variable"] == comparison.main]
-    for row in rows:
-        inside = row["z"] is not None and row["low"] <= row["value"] <= row["high"] and not row["changed"]
-        if inside and abs(row["change"] or 0) >= THRESHOLDS.big_move and row["scale"] == "log":
-            big = [_standing(comparison, row), note("verdict.big_move"), *lasting]
-            return main * (row["variable"] != comparison.main) + big, comparison.main
+    if big := _big_move(comparison):
+        return [_standing(comparison, big), note("verdict.big_move"), *lasting], comparison.main
+    main = [_standing(comparison, row) for row in _main_row(comparison)]
     quiet = note(
         "verdict.nothing_new"
         if told
@@ -142,6 +147,30 @@ def _verdict(comparison: Comparison, told: list[ChangeText]) -> tuple[list[Note]
         else "verdict.partly_quiet"
     )
     return [quiet, *main, *lasting], comparison.main
+
+
+def _lead(comparison: Comparison) -> Change | None:
+    told = comparison.having("new", "continuing", "resolved", "settled")
+    return next((one for one in told if _may_lead(comparison, one)), None)
+
+
+def _main_row(comparison: Comparison) -> list[dict[str, Any]]:
+    """Of the summary, if there is a main measure and it can be compared."""
+    rows = comparison.summary.filter(pl.col("variable").eq_missing(comparison.main))
+    return rows.drop_nulls(["value", "usual"]).to_dicts()
+
+
+def _within_range(row: dict[str, Any]) -> bool:
+    return row["z"] is not None and row["low"] <= row["value"] <= row["high"] and not row["changed"]
+
+
+def _big_move(comparison: Comparison) -> dict[str, Any] | None:
+    """Of the main measure or, without one, the most surprising: the largest in percent is mostly noise."""
+    rows = _main_row(comparison) if comparison.main else comparison.summary.drop_nulls("z").to_dicts()
+    for row in sorted(filter(_within_range, rows), key=lambda row: -abs(row["z"]))[:1]:
+        if abs(row["change"] or 0) >= THRESHOLDS.big_move and row["scale"] == "log":
+            return row
+    return None
 
 
 def _may_lead(comparison: Comparison, change: Change) -> bool:
@@ -171,6 +200,7 @@ def _context(comparison: Comparison, said: str | None) -> list[Note]:
             if min(abs(step), abs(expected), 2 * seasonal) >= THRESHOLDS.big_move and step * expected > 0:
                 code = note(
                     "context.peak" if step > 0 else "context.dip",
+                    variable=measure(comparison, name),
                     size=gap(comparison, name, value, row["previous"]),
                 )
                 notes.append(code)
@@ -182,11 +212,18 @@ def _standing(comparison: Comparison, row: dict[str, Any]) -> Note:
     alike = abs(value - usual) <= 0.0005 * abs(usual)
     return note(
         "context.level" if alike else "context.above" if value > usual else "context.below",
-        variable=measure(comparison, name),
-        value=figure(comparison, name, value, usual),
-        usual=figure(comparison, name, usual, value),
         size=gap(comparison, name, value, usual),
+        **_figures(comparison, row),
     )
+
+
+def _figures(comparison: Comparison, row: dict[str, Any]) -> dict[str, Any]:
+    name, value, usual = row["variable"], row["value"], row["usual"]
+    return {
+        "variable": measure(comparison, name),
+        "value": figure(comparison, name, value, usual),
+        "usual": figure(comparison, name, usual, value),
+    }
 
 
 def _components(comparison: Comparison) -> list[Meaning]:

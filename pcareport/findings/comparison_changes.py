@@ -162,7 +162,11 @@ def _figures(comparison: Comparison, driver: Driver, change: Change) -> Note:
 
 
 def _reasons(comparison: Comparison, change: Change) -> tuple[Note, ...]:
-    if change.status not in ("new", "continuing") or not change.movers:
+    if change.status not in ("new", "continuing"):
+        return ()
+    if change.rows:
+        return (note("reason.rows", count=change.rows[0], usual=change.rows[1]),)
+    if not change.movers:
         return ()
     named = change.parts or change.movers[:2]
     names, share = (

@@ -54,6 +54,9 @@ class Change:
     peak_missed: bool = False
     """It is about where it would be, were it not for a peak that earlier years had."""
 
+    rows: tuple[int, int] | None = None
+    """The number of rows, now and usually, if that makes up the move of a total whose subjects take turns."""
+
     @property
     def parts(self) -> tuple[Mover, ...]:
         """The fewest subjects, at most three, that make up half of the move, and more than their share."""
@@ -187,4 +190,17 @@ def _change(period: JudgedPeriod, alerts: list[Alert], since: dt.date, told: int
         movers=tuple(one for one in period.movers(at, measure) if one.share > 0),
         weight=float(size * share),
         peak_missed=bool(marked > 0 and abs(miss + marked) < marked / 2),
+        rows=_rows_behind(period, drivers[0]) if at == 0 and series.summed[measure] else None,
     )
+
+
+def _rows_behind(period: JudgedPeriod, total: Driver) -> tuple[int, int] | None:
+    rows, earlier = period.series.panel.rows, list(period.baseline)
+    if (
+        period.series.counter
+        or not total.change
+        or rows[earlier][:, period.intermittent].sum() * 2 <= rows[earlier].sum()
+    ):
+        return None
+    now, usual = int(rows[period.now].sum()), round(np.median(rows[earlier].sum(axis=1)))
+    return (now, usual) if (now / usual - 1) / total.change >= THRESHOLDS.explained else None

@@ -45,9 +45,13 @@ def _days(period: JudgedPeriod) -> list[Doubt]:
     starts = [panel.periods[at] for at in (*earlier, period.now)]
     days = panel.days[[*earlier, period.now]]
     idle = np.array([(calendar.shift(start, 1) - start).days for start in starts]) - days
-    usual, usually_idle = np.quantile(days[:-1], 0.5, method="higher"), np.median(idle[:-1])
+    usual, usually_idle = np.quantile(days[:-1], 0.5, method="higher"), np.floor(np.median(idle[:-1]))
     allowed = 0 if usually_idle == 0 else calendar.days_off(period.start) + 2 * (calendar.period == "month")
     short = days[-1] < usual and idle[-1] > usually_idle + allowed
+    if usually_idle > usual:
+        # Where most days have no rows, as with fixtures, as many rows may merely fall on fewer days.
+        rows = panel.rows.sum(axis=1)
+        short &= rows[period.now] < REGULAR * np.quantile(rows[earlier], 1 - REGULAR, method="lower")
     return [Doubt("days", now=int(days[-1]), usual=int(days[-1] + idle[-1] - usually_idle))] * bool(short)
 
 

@@ -21,6 +21,10 @@ class Detector:
         self.series, self.calendar, self.main, self.false_alarm = series, calendar, main, false_alarm
         self.values = series.forward(series.values) - series.mix
         shape = self.values.shape[1:]
+        self.records = [
+            series.forward(pick.accumulate(pick.reduce(series.values, axis=1))) for pick in (np.fmin, np.fmax)
+        ]
+        """By period and measure: the lowest and the highest value that any series has had."""
         self.seasons = Seasons(series, self.values, calendar)
         self.forecaster = Forecaster(shape, list(series.levels.values()), window, calendar.year)
         self.surprises = {
@@ -42,7 +46,9 @@ class Detector:
         now, series = len(self.steps), self.series
         effects = self.seasons.effects(now)
         expected, actual = self.forecaster.predict(effects), self.values[now]
-        possible = self._possible(now, effects, actual - expected)
+        low, high = self._bounds(now)
+        expected = np.clip(expected, low, high)
+        possible = np.clip(self._possible(now, effects, actual - expected), low - expected, high - expected)
         whole = actual - expected - possible
         peers = self._peers(now, whole)
         shared = self._shared(now, whole, peers)
@@ -88,6 +94,19 @@ class Detector:
             self.forecaster.restart(cell, level - self.series.mix[len(self.steps) - 1][cell])
             gaps = (float(now - level),) * max(len(self.steps) - since, 1)
             self.alerts.open[cell] = Alert(cell, since, since, p_value, gaps)
+
+    def _bounds(self, now: int) -> tuple[Matrix, Matrix]:
+        """An average is expected no further past its measure's records than they moved in the last year."""
+        series, year = self.series, self.calendar.year
+        lowest, highest = (records[max(now - 1, 0)] for records in self.records)
+        bounds = []
+        for records, none in zip(self.records, (-np.inf, np.inf), strict=True):
+            reach = 2 * records[now - 1] - records[now - 1 - year] if now > year else np.nan
+            bounds.append(filled(only(reach, ~series.summed), none))
+        # What has always been between 0 and 100 may be a percentage, even in its first year.
+        full = series.forward(np.full(highest.shape, 100.0))
+        full = only(full, ~series.summed & (lowest >= 0) & (highest <= full))
+        return bounds[0] - series.mix[now], np.fmin(bounds[1], full) - series.mix[now]
 
     def _possible(self, now: int, effects: Effects, misses: Matrix) -> Matrix:
         """Expected if it comes, and not missed if not: last year's bump, or a peak that is a period off."""

@@ -17,6 +17,8 @@ from pcareport.monitor.series import Series
 from pcareport.stats.arrays import Indices, Mask, Matrix, Vector
 
 MOST_MOVERS = 10
+# A subject that has rows in a smaller share of the periods comes and goes, as a club's home matches do.
+MOSTLY_PRESENT = 0.8
 
 
 @dataclass(frozen=True)
@@ -27,7 +29,7 @@ class Mover:
     value: float
     usual: float
     share: float
-    """Of the net move of all the subjects."""
+    """Of the series' move or, if that is larger, the net move of all the subjects."""
     size: float
     """Its share of what was expected of all the subjects."""
     gross: float
@@ -126,6 +128,14 @@ class JudgedPeriod:
         panel = self.series.panel
         return np.flatnonzero(self.used if panel.labelled else self.used[: len(panel.measures)])
 
+    @cached_property
+    def intermittent(self) -> Mask:
+        """By subject: whether it has often had no rows since its first, so that having none says nothing."""
+        present = self.series.panel.rows[: self.now] > 0
+        begun = np.maximum.accumulate(present)
+        had, could = (each[list(self.baseline)].sum(axis=0) for each in (present, begun))
+        return np.asarray(had < MOSTLY_PRESENT * could)
+
     def rows(self, period: int) -> Rows:
         panel = self.series.panel
         if not panel.labelled:
@@ -154,7 +164,8 @@ class JudgedPeriod:
         if self.series.summed[measure]:
             # One that has just gone counts as 0, and one that has just come was not expected.
             recent = panel.rows[max(self.now - 1, 0) : self.now + 1, subjects]
-            values = np.where(recent[-1] > 0, values, only(0.0, (recent[0] > 0) | (values == 0)))
+            gone = ((recent[0] > 0) | (values == 0)) & ~self.intermittent[subjects]
+            values = np.where(recent[-1] > 0, values, only(0.0, gone))
             return members, values, filled(usual)
         weights = only(panel.counts[self.now, subjects, measure], np.isfinite(values + usual))
         weights = ratio(weights, np.nansum(weights))
@@ -165,6 +176,9 @@ class JudgedPeriod:
         members, values, usual = self.parts(series, measure)
         moves, known = values - usual, np.isfinite(values - usual)
         net, whole = moves[known].sum(), np.abs(usual[known]).sum()
+        # The members' moves need not add up to the series' own, as when more of them have rows.
+        own = self.values[series, measure] - self.usual[series, measure]
+        net = own if own * net < own**2 else net
         return [
             replace(
                 self.mover((int(members[at]), measure)),

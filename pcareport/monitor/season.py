@@ -8,7 +8,7 @@ from pcareport.monitor.periods import Calendar
 from pcareport.monitor.robust import MEDIAN_ABSOLUTE, count, filled, mean, median, only
 from pcareport.monitor.series import Series
 from pcareport.monitor.thresholds import THRESHOLDS
-from pcareport.stats.arrays import Matrix
+from pcareport.stats.arrays import Mask, Matrix
 
 # Periods on either side in the running median. A bump that lasts longer counts as a change of level.
 HALF_WINDOW = 6
@@ -49,7 +49,10 @@ class Seasons:
         if not alike:
             return Effects(zero, zero, zero, self._holiday(now))
         limit = THRESHOLDS.outlying * self._noise(now)
-        bumps = np.array([self._bump(at, limit) for at in alike])
+        bumps, clear = (np.array(each) for each in zip(*(self._bump(at, limit) for at in alike), strict=True))
+        # The edge of a step is no season, unless most years have it: then it is the shoulder of a long peak.
+        alongside = (bumps * np.sign(bumps[:, None]) >= np.abs(bumps[:, None]) / 2).sum(axis=1)
+        bumps *= clear | (alongside > np.maximum(count(bumps) / 2, 1))
         bump, last = _consensus(bumps, limit), filled(only(bumps[0], np.abs(bumps[0]) > limit))
         # A peak that came once is expected again, but a dip is as likely to have been a storm or a strike,
         # and a peak that the whole business did not share a stroke of luck.
@@ -61,8 +64,8 @@ class Seasons:
         slope = _consensus(slopes, limit) * np.minimum(count(slopes) / 2, 1)
         return Effects(bump, marked, slope, np.where(last != 0, last - marked, 0))
 
-    def _bump(self, at: int, limit: Matrix) -> Matrix:
-        """Neither one huge order nor the edge of a step is a season."""
+    def _bump(self, at: int, limit: Matrix) -> tuple[Matrix, Mask]:
+        """0 for one huge order; and whether it is clearly not the edge of a step."""
         series, smooth = self.series, self._smooth(at)
         lucky = (series.values[at] - series.inverse(smooth + series.mix[at])) ** 2 < 4 * series.sampling[at]
         bump, before = self.values[at] - smooth, self.values[max(at - HALF_WINDOW, 0) : at]
@@ -71,7 +74,7 @@ class Seasons:
             median(self.values[at + 1 : at + HALF_WINDOW + 1]),
         ]
         stands_out = np.all([(self.values[at] - side) * bump >= bump**2 / 4 for side in sides], axis=0)
-        return np.asarray(bump * (~lucky & (stands_out | (np.abs(bump) <= limit))))
+        return bump * ~lucky, stands_out | (np.abs(bump) <= limit)
 
     def _holiday(self, now: int) -> Matrix:
         """In the first year, what earlier weeks with as many days off did."""

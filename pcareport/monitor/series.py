@@ -20,6 +20,8 @@ TOTAL = re.compile(
     r"(grand ?)?total.*|.*\btotal|all( .*)?|overall|national|nationwide|.*[合総]計|計|全[国体社店].?"
 )
 PLAIN_KNEE = 1e6
+# Subjects take turns if, in most periods, more than this share of the last period's have no rows.
+TAKING_TURNS = 0.5
 
 
 @dataclass(frozen=True, eq=False)
@@ -180,9 +182,13 @@ def _total_rank(panel: Panel, sizes: Matrix | None) -> Indices:
 def _mix(values: Matrix, weights: Matrix, knee: Vector) -> Matrix:
     """Chain linking: each period, what the new weights alone would do to the last known values."""
     known, mix = values[0], np.zeros((len(values), values.shape[2]))
+    # Where subjects take turns, their last values are stale, and linking would only pile up their noise.
+    present = np.asarray(np.isfinite(values).any(axis=2))
+    left = (present[:-1] & ~present[1:]).sum(axis=1) > TAKING_TURNS * present[:-1].sum(axis=1)
+    turns = left.cumsum() > np.maximum(np.arange(1, len(values)) / 2, 1)
     for period in range(1, len(values)):
         before, now = weights[period - 1], weights[period]
-        if (before != now).any():
+        if (before != now).any() and not turns[period - 1]:
             last = filled(filled(known, values[period]))
             old, new = (
                 only(np.arcsinh((each * last).sum(axis=0) / knee), each.any(axis=0)) for each in (before, now)

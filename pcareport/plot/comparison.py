@@ -110,7 +110,8 @@ class ComparisonPlots:
         legend: list[tuple[str, Style]] = [(self.translate("plot.current"), {"color": BLUE, "marker": "o"})]
         legend += [(self.translate("plot.previous"), {"color": RULE, "marker": "s"})] * bool(before.height)
         named = [change.subject for change in self.comparison.details if change.kind == "row"]
-        legend += [(self.translate("plot.changed"), {"color": RED, "marker": "D"})] * bool(named)
+        marked = now.filter(pl.col("label").is_in(named))
+        legend += [(self.translate("plot.changed"), {"color": RED, "marker": "D"})] * bool(marked.height)
         everything = _points(scores)
         plot = Plot(
             self.fonts,
@@ -129,9 +130,10 @@ class ComparisonPlots:
         changed = both["label"].is_in(named).to_numpy()
         order = np.argsort(-(np.hypot(*(tips - tails).T) + 1e9 * changed), kind="stable")[:MOST_ARROWS]
         plot.arrows(tips[order], tails[order], avoid=False, color=GREY, linewidth=0.45)
-        plot.points(tips[changed], color=RED, marker="D", markersize=5)
-        labels = both["label"].gather(order[:NAMED_MOVES]).to_list()
-        plot.labels(tips[order[:NAMED_MOVES]], labels)
+        plot.points(_points(marked), color=RED, marker="D", markersize=5)
+        moved = both[order].select(now.columns)
+        labelled = pl.concat([marked, moved]).unique("label", maintain_order=True).head(NAMED_MOVES)
+        plot.labels(_points(labelled), labelled["label"].to_list())
         return plot
 
     def _against_range(self, trend: Trend, size: Span, changed: bool, title: str = "") -> Plot:

@@ -100,3 +100,44 @@ def test_no_report_depends_on_later_data(chain, weeks):
     assert whole.changes.height
     assert Report(whole).to_text() == Report(early).to_text()
     assert np.allclose(whole.summary["usual"], early.summary["usual"], rtol=1e-12)
+
+
+def monthly(**columns):
+    months = [dt.date(2020 + at // 12, at % 12 + 1, 1) for at in range(len(next(iter(columns.values()))))]
+    return pl.DataFrame({"month": months, **columns})
+
+
+def test_the_shoulders_of_a_long_peak_are_expected():
+    year = np.array([5, 2, 1, 1, 1, 2, 40, 500, 900, 400, 150, 70])
+    plums = np.rint(np.tile(year, 6) * np.random.default_rng(0).lognormal(0, 0.1, 72))
+    trend = report_of(monthly(plums=plums), "2025-12-01", sum="plums").trend("plums", length=6)
+    assert trend.usual == pytest.approx(year[6:], rel=0.3)
+
+
+@pytest.mark.parametrize(("top", "before"), [(100, 0), (500, 1)])
+def test_a_bounded_average_is_not_expected_past_its_bound(top, before):
+    """It climbs to its bound: for the first time, or a year after it was last there."""
+    share = np.concatenate([[1] * before, np.linspace(0.6, 1, 30 + 40 * before), np.ones(3)])
+    table = weekly({}, len(share)).with_columns(sales=top * share)
+    assert max(one.summary["usual"][0] for one in replay(table, start=table["week"][-5])) <= top * 1.0001
+
+
+@pytest.mark.parametrize(("lang", "words"), [("en", "fish is "), ("ja", "fishが前回より")])
+def test_a_quiet_report_is_about_the_main_measure_and_names_it(lang, words):
+    rng = np.random.default_rng(0)
+    fish = np.tile([1000] * 11 + [1800], 4) * rng.lognormal(0, 0.02, 48)
+    table = monthly(fish=fish, figs=[*10 * rng.lognormal(0, 0.4, 47), 16])
+    report = Report(report_of(table, "2023-12-01", sum=["fish", "figs"]), lang=lang)
+    assert "figs" not in report.verdict
+    assert words in report.to_text()
+
+
+def test_the_measure_in_the_headline_is_in_the_shortest_table(chain):
+    from pcareport.findings.comparison import most_moved
+
+    shops = chain()
+    shops.values[-1, 5, 4] /= 3
+    shops.values[-1, :, 1:3] *= 1.03
+    comparison = shops.compare(sum="sales")
+    assert Report(comparison).verdict.startswith("stock down")
+    assert most_moved(comparison, 2)["variable"].to_list() == ["sales", "stock"]
