@@ -85,3 +85,15 @@ def test_a_model_reads_one_new_dash_as_it_read_its_own(saved, tmp_path):
     pcareport.fit(saved(text)).save(tmp_path / "model.json")
     again = pcareport.Model.load(tmp_path / "model.json").standardize(saved("farmers,fishers\n530,-\n"))
     assert again["fishers"][0] == pytest.approx(-7.2 / np.std([0, 1, 1, 30, 4], ddof=1))
+
+
+def test_ages_that_run_into_bands_name_the_rows(saved, shops):
+    ages = ["18", "19", "20", "21", "22", "23", "24-29", "30-49", "50-64", "65+"]
+    analysis = pcareport.analyze(saved(shops(10).drop("shop").with_columns(age=pl.Series(ages)).write_csv()))
+    assert analysis.scores["age"].to_list() == ages and "age" not in analysis.variables
+
+
+def test_a_second_table_is_refused_with_the_end_of_the_first(saved, shops):
+    text = shops().write_csv() + "\nBy region\n" + "region,a,b,c,d\nNorth,1,2,3,4\nSouth,5,6,7,8\n"
+    with pytest.raises(pcareport.DataError, match="--last-row 21"):
+        pcareport.read(saved(text))

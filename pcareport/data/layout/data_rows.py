@@ -163,9 +163,10 @@ class DataRows:
             letters = type_pattern(cells)
             words = {cells[index] for index in self.numeric if letters[index : index + 1] == WORD}
             if len(words) > 1 and NUMBER not in letters and not any(words.issubset(names) for names in known):
+                end = rows.lines[gaps[(gaps < row) & (gaps >= row - 5)][0]]
                 raise DataError(
                     f"{self.name}, line {rows.lines[row]:,}: a second table seems to start here. "
-                    "Choose one with --header-row and --last-row."
+                    f"Choose one with --header-row and --last-row; for the first, try --last-row {end}."
                 )
 
     def _check_width(self, rows: Chunk) -> None:

@@ -24,8 +24,9 @@ _FORMS = PATTERNS | {
     "limit": f"(?:{BELOW}|{ABOVE})[.,]?[0-9]|[0-9]未満$|{TRACE}",
     "anchored": ANCHORED,
     "period": PERIOD,
+    "band": r"^[0-9]+(?: ?[-–~〜] ?[0-9]+|\+|以上)$",
 }
-_AS_FOUND = ("digits", "zero_led", "duration", "limit", "anchored", "period")
+_AS_FOUND = ("digits", "zero_led", "duration", "limit", "anchored", "period", "band")
 # An open cell, such as 1,234, is a number under either mark.
 _MARKS = ("point", "comma", "open_point", "open_comma")
 Counts = np.dtype(
@@ -99,6 +100,8 @@ class TypeCounts:
         qualified += counts["anchored"] * ("words" not in as_written)
         nearly = (number + qualified >= 0.9 * filled) & (10 * number >= filled)
         numeric = ((2 * number >= filled) | nearly) & (number > date)
+        # Ages 20, 21, 22-23 and 65+ are names. As blanks, the bands would be filled with estimates.
+        numeric &= (counts["band"] <= np.maximum(filled / 5, 2)) | ("limits" in as_written)
         code = numeric & (counts["zero_led"] > 0) & (counts["digits"] >= number)
         # Among seasons such as 2012-13, 2010-11 is no month.
         dated = (2 * date >= filled) | (date + counts["period"] == filled)
