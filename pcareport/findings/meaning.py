@@ -92,12 +92,15 @@ def summarize(
         column = loadings[:, index]
         leading = drivers(column)
         kind, high, low = sides(variables, column, leading)
-        gist = _gist(kind, high, low, len(variables), levels)
+        # Only the first component can be the overall level: the others are what remains beside it.
+        demoted: dict[Shape, Shape] = {"overall": "level"} if index else {}
+        gist = _gist(demoted.get(kind, kind), high, low, len(variables), levels)
         if leaders and leaders[index]:
             leading = np.array([variables.index(name) for name in leaders[index]])
         else:
             leading = naming_drivers(column)
         kind, high, low = sides(variables, column, leading)
+        kind = demoted.get(kind, kind)
         name = note(NAMES[kind], high=high[: 2 if kind == "level" else 1], low=low[:1])
         if index < len(given) and given[index]:
             name = note("name.given", name=given[index])

@@ -42,7 +42,9 @@ def test_dropped_rows_that_differ_are_described(cautions, said, themed):
     table = themed(200).with_columns(pl.when(pl.col("v0").rank() <= 185).then("v1"))
     (found, *_) = cautions(table)["rows_lost"]["differences"]
     assert (found["variable"], found["dropped"]) == ("v0", pytest.approx(table["v0"].top_k(15).mean()))
-    assert "The 15 rows left out for blanks (8%) differ from the rest: v0 averages" in said(table)[0]
+    assert (
+        "15 rows left out for blanks (8%) differ from the rest where they have values: v0" in said(table)[0]
+    )
     assert cautions(themed(200).with_columns(pl.when(pl.int_range(200) >= 15).then("v1"))) == {}
 
 

@@ -4,6 +4,8 @@ import numpy as np
 import polars as pl
 import pytest
 
+from pcareport.findings.meaning import summarize
+
 
 def test_page_one_says_that_noise_is_noise(said):
     first, rest = said(np.random.default_rng(0).normal(size=(40, 12)))
@@ -14,7 +16,7 @@ def test_page_one_says_that_noise_is_noise(said):
 def test_usarrests(said, fixtures):
     first, rest = said(fixtures / "r/usarrests.csv", names=["Violent crime"])
     assert (
-        "difference is Violent crime. The highest are Florida and Nevada, and the lowest North Dakota"
+        "difference is Violent crime. The highest scores go to Florida and Nevada, and the lowest to North"
         in first
     )
     assert "2 components explain 86.8% of the variation in the 4 variables analysed." in first
@@ -41,7 +43,7 @@ def test_iris_groups(said, fixtures):
 
 def test_random_and_small_groups_are_called_so(said, themed):
     first, rest = said(themed().with_columns(team=pl.Series(["a", "b"] * 28 + ["tiny"] * 4)))
-    assert "team has no clear link to the kept components" in first
+    assert "What team explains of the kept components is small" in first
     assert "differ no more than chance could explain" in rest
     assert "tiny is too small for Mahalanobis distances: a group needs at least 8 rows" in rest
 
@@ -167,3 +169,10 @@ def test_a_row_is_named_for_an_end_only_if_its_own_cell_bears_that_out(said):
     headline = first.partition("component explains")[0].partition("components explain")[0]
     assert "high in yield" in headline and "Firm 0x" not in headline
     assert f"Firm {np.argsort(values @ [1, 1, 1, -1])[1]}x" in headline
+
+
+def test_only_the_first_component_is_called_the_overall_level():
+    loadings = np.array([[0.3, 0.84], [-0.7, 0.55], [0.7, 0.45], [-0.9, -0.15]])
+    _, second = summarize("abcd", loadings, np.array([0.5, 0.3]))
+    assert (second.name.code, second.gist.code) == ("name.level", "gist.level")
+    assert summarize("abcd", loadings[:, 1:], np.array([0.3]))[0].name.code == "name.overall"
