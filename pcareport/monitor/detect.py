@@ -212,8 +212,11 @@ class Detector:
         taken = (
             expected + shift + filled(np.clip(whole - shift, -reach, reach)) * ~(alerted | inherited) * learn
         )
-        scored = np.isfinite(whole) & ~alerted & ~inherited & ~following & learn
-        self.forecaster.learn(filled(taken, only(self.values[now], np.array(learn))), scored, 2 * limit)
+        observed = np.isfinite(whole) & ~alerted & ~inherited & learn
+        scored = observed & ~following
+        self.forecaster.learn(
+            filled(taken, only(self.values[now], np.array(learn))), observed, scored, 2 * limit
+        )
         pairs = filled(
             np.array([np.clip(whole, -limit - np.abs(peers), limit + np.abs(peers)) * peers, peers**2])
         )

@@ -9,6 +9,7 @@ from pcareport.stats.arrays import Mask, Matrix
 
 # Each rule for the level is tried with each version of the season.
 RULES, SEASONS = 6, 3
+DAMPING = 0.5
 
 
 class Forecaster:
@@ -19,6 +20,8 @@ class Forecaster:
         self.past = np.full((SEASONS, *shape, max(self.window, 9)), np.nan)
         """Seasonally adjusted, the newest last."""
         self.seen = np.zeros(shape, np.intp)
+        self.unobserved = np.zeros(shape)
+        """For how many periods in a row the forecast has stood in for the value."""
         self.season, self.slow = np.zeros((SEASONS, *shape)), np.zeros(shape)
         self.candidates = np.full((RULES, SEASONS, *shape), np.nan)
         self.errors, self.scored = np.zeros(self.candidates.shape), np.zeros(shape)
@@ -32,6 +35,8 @@ class Forecaster:
         drift = filled(self._median(np.diff(past[..., -9:]), self.seen - 1)) * (
             self.seen > THRESHOLDS.prior_periods
         )
+        # A forecast that feeds on itself would carry a summer's rise on for ever.
+        drift *= DAMPING**self.unobserved
         long = ratio(filled(past[..., -self.window :]).sum(axis=-1), np.minimum(self.seen, self.window))
         rules = [last, self._median(past[..., -3:], self.seen), self._median(past[..., -8:], self.seen), long]
         # The mean lags a trend by half its window. The peers' drift makes that up with little noise.
@@ -44,8 +49,9 @@ class Forecaster:
         self.wandering = weights[[0, -1]].sum(axis=(0, 1))
         return np.asarray((weights * self.candidates).sum(axis=(0, 1)))
 
-    def learn(self, values: Matrix, scored: Mask, limit: Matrix) -> None:
+    def learn(self, values: Matrix, observed: Mask, scored: Mask, limit: Matrix) -> None:
         """Every series that has begun needs a value. No error counts for more than `limit`."""
+        self.unobserved = np.where(observed, 0, self.unobserved + 1)
         errors = np.fmin(np.abs(values - self.candidates), limit)
         scored = scored & (self.seen > 0)
         self.errors = np.where(scored, self.decay * self.errors + errors, self.errors)

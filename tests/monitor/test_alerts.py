@@ -1,8 +1,9 @@
 import msgspec
 import numpy as np
+import polars as pl
 import pytest
 
-from pcareport.monitor import Memory, Monitor
+from pcareport.monitor import Memory, Monitor, replay
 
 SUBJECTS = [(slice(5, 6), "row"), (slice(2, None, 4), "group"), (slice(None), "overall")]
 
@@ -129,3 +130,12 @@ def test_the_first_week_says_that_nothing_can_be_judged(chain, said):
     assert first.summary["usual"].null_count() == 6
     assert first.analysis.rows_used == 24
     assert "It takes 4 earlier periods" in said(second)
+
+
+def test_a_rise_is_not_carried_on_through_the_fall_that_ends_it():
+    level = np.concatenate([np.zeros(20), 0.06 * np.arange(1, 15), np.full(20, 0.1)])
+    sales = 1000 * np.exp(level + 0.02 * np.random.default_rng(0).standard_normal(54))
+    weeks = pl.date(2025, 1, 6) + pl.duration(weeks=pl.int_range(54))
+    history = pl.DataFrame({"sales": sales}).with_columns(week=weeks)
+    expected = [one.summary["usual"][0] for one in replay(history, start="2025-09-01", sum="sales")]
+    assert len(expected) == 20 and max(expected) < 1.2 * sales.max()
