@@ -133,7 +133,7 @@ def test_the_first_week_says_that_nothing_can_be_judged(chain, said):
 
 
 def test_a_rise_is_not_carried_on_through_the_fall_that_ends_it():
-    level = np.concatenate([np.zeros(20), 0.06 * np.arange(1, 15), np.full(20, 0.1)])
+    level = np.concatenate([0.05 * np.arange(34), np.full(20, 0.9)])
     sales = 1000 * np.exp(level + 0.02 * np.random.default_rng(0).standard_normal(54))
     weeks = pl.date(2025, 1, 6) + pl.duration(weeks=pl.int_range(54))
     history = pl.DataFrame({"sales": sales}).with_columns(week=weeks)
