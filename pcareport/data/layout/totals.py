@@ -16,7 +16,7 @@ from pcareport.data.values.numbers import PADDING
 from pcareport.errors import DataError
 
 MOST_COLUMNS, MOST_CELLS, MOST_LABELS, WATCHED_COLUMNS = 30, 20_000_000, 3, 5
-_MAY_BE_TOTAL = TOTAL_LABEL + r"|^(?:all|overall|全[国店社体])\b"
+_MAY_BE_TOTAL = TOTAL_LABEL + r"|^(?:all|overall|全[国店社体])(?:$|[ :(（,-])"
 
 
 class Totals:
