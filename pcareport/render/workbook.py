@@ -1,7 +1,6 @@
 """The Excel workbook: formatted sheets of whole tables, with native charts."""
 
 import io
-import unicodedata
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
@@ -17,6 +16,7 @@ from pcareport.errors import OutputError
 from pcareport.notes import Note
 from pcareport.render.sheet_rows import LONGEST_TEXT, SheetRows
 from pcareport.text import digits
+from pcareport.text.lines import length
 from pcareport.text.translator import Translator
 
 # A sheet has a sentence, a blank row, the header and then the table.
@@ -68,7 +68,7 @@ class Book:
             if texts := [self.translate(found) if isinstance(found, Note) else found for found in sentences]:
                 for index, text in enumerate([heading, *texts]):
                     # Not every program grows a row to its wrapped text.
-                    sheet.set_row(row + index, 16 * (1 + _length(text) // PROSE_WIDTH if index else 1))
+                    sheet.set_row(row + index, 16 * (1 + length(text) // PROSE_WIDTH if index else 1))
                     sheet.write_string(row + index, 0, text[:LONGEST_TEXT], plain if index else bold)
                 row += len(texts) + 2
 
@@ -216,9 +216,4 @@ def _width(title: str, column: pl.Series) -> float:
         texts = [f"{end:,.3f}" for end in (column.min(), column.max()) if isinstance(end, float)]
     else:
         texts = [str(cell) for cell in column.head(200).drop_nulls()]
-    return min(max(max(map(_length, [title, *texts])) + 3, 10), 70)
-
-
-def _length(text: str) -> int:
-    """In characters, of which a Japanese one takes two."""
-    return sum(1 + (unicodedata.east_asian_width(character) in "WF") for character in text)
+    return min(max(max(map(length, [title, *texts])) + 3, 10), 70)

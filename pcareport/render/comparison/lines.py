@@ -3,13 +3,13 @@
 from dataclasses import dataclass
 from itertools import accumulate
 from math import ceil
-from unicodedata import east_asian_width
 
 from pcareport.findings.comparison import most_moved
 from pcareport.findings.comparison_changes import figure, measure, mover_name, signed_gap
 from pcareport.monitor import Comparison
 from pcareport.notes import Note
 from pcareport.text import digits
+from pcareport.text.lines import length
 from pcareport.text.translator import Translator
 
 LINE_HEIGHT, NAME_COLUMNS = 12, 22
@@ -54,7 +54,7 @@ class Lines:
             )
             for one in comparison.movers[:most]
         ]
-        heights = accumulate(LINE_HEIGHT * ceil(_columns(line.name) / NAME_COLUMNS) for line in lines)
+        heights = accumulate(LINE_HEIGHT * ceil(length(line.name) / NAME_COLUMNS) for line in lines)
         return lines[: max(sum(height <= room for height in heights), 1)] if room else lines
 
     def _line(self, name: Note, variable: str, values: list[float | None], changed: bool) -> Line:
@@ -69,7 +69,3 @@ class Lines:
             else self.translate(signed_gap(self.comparison, variable, value, usual))
         )
         return Line(self.translate(name), variable, [*cells[:2], move, *cells[2:]], changed)
-
-
-def _columns(text: str) -> int:
-    return sum(1 + (east_asian_width(character) in "WF") for character in text)
