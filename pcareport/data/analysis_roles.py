@@ -89,12 +89,10 @@ def _without_two_codes(table: Table, roles: AnalysisRoles) -> AnalysisRoles:
 
 def _without_short_series(table: Table, roles: AnalysisRoles) -> AnalysisRoles:
     """To fill in the years before a series began, or after it ended, would invent them."""
-    known = np.isfinite(matrix(table.head(roles.variables).numbers))
-    if (
-        len(roles.variables) < 3
-        or not (known := known[2 * known.sum(axis=1) >= known.sum(axis=1).max()]).size
-    ):
+    if len(roles.variables) < 3:
         return roles
+    known = np.isfinite(table.head(roles.variables).values)
+    known = known[2 * known.sum(axis=1) >= known.sum(axis=1).max()]
     outside = (known.argmax(axis=0) + known[::-1].argmax(axis=0)) / len(known)
     short = [p for p, share in zip(roles.variables, outside, strict=True) if share > MOST_OUTSIDE]
     if 2 * len(short) > len(roles.variables):
@@ -220,7 +218,7 @@ def _with_categories(
 
 def _varying(table: Table, roles: Roles) -> int:
     """How many of the first few measurements vary."""
-    values = matrix(table.head(roles.variables[:50]).numbers)
+    values = table.head(roles.variables[:50]).values
     return int((np.fmax.reduce(values) > np.fmin.reduce(values)).sum()) if values.size else 0
 
 

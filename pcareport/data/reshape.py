@@ -17,7 +17,6 @@ from pcareport.data.measurements import non_measurements
 from pcareport.data.names import require, tidy
 from pcareport.data.read_log import EMPTY_LOG, Pivoted, ReadLog
 from pcareport.data.table import Batch, Table, TableView
-from pcareport.data.to_numpy import matrix
 from pcareport.data.values.numbers import concatenate
 from pcareport.errors import DataError, OptionError, quoted
 from pcareport.options import ReadOptions
@@ -89,7 +88,7 @@ def transposed(table: Table, options: ReadOptions, saved: Conventions) -> Table:
 
 
 def _names_rows(table: Table) -> bool:
-    steps = np.diff(matrix(table.head([0]).numbers)[:, 0])
+    steps = np.diff(table.head([0]).values[:, 0])
     return 0 in table.unnamed or bool(len(steps) > 4 and ((steps > 0).all() or (steps < 0).all()))
 
 

@@ -46,7 +46,7 @@ class Timeline:
 def timelines(table: Table, dated: Sequence[int], options: ReadOptions) -> list[Timeline]:
     """The ways in which these columns could date the rows, the plainest first."""
     numeric = [position for position in dated if table.kinds[position] == "number"]
-    values = matrix(table.head(numeric).numbers)
+    values = table.head(numeric).values
     largest = dict(zip(numeric, np.fmax.reduce(values), strict=True)) if numeric else {}
     found = []
     for position in dated:

@@ -48,7 +48,7 @@ def _dated(table: Table) -> list[str]:
     """Written dates come first, then serials and 20260105 under a name such as "date"."""
     found = [name for name, kind in zip(table.names, table.kinds, strict=True) if kind == "date"]
     numeric = [position for position, kind in enumerate(table.kinds) if kind == "number"]
-    for position, column in zip(numeric, matrix(table.head(numeric).numbers).T, strict=True):
+    for position, column in zip(numeric, table.head(numeric).values.T, strict=True):
         days = np.floor(column[np.isfinite(column)])
         fits = days.size and any(first <= days.min() and days.max() <= last for first, last in NUMBERED_DAYS)
         if fits and is_calendar(table.names[position], days):
