@@ -159,7 +159,7 @@ def _with_time(table: Table, roles: AnalysisRoles, options: Options) -> Analysis
         subjects = [
             p for p, why in roles.excluded.items() if why in ("text", "identifier", "category", "group")
         ]
-    for timeline in timelines(table, dated, options) if dated else []:
+    for timeline in timelines(table, dated, options):
         when = timeline.text(table.head(texts=require(timeline.columns, table.names, table.name)).texts)
         if keys.is_label(when):
             keep = options.label is not None or (label is not None and roles.excluded.get(label) == "label")

@@ -42,16 +42,16 @@ _ENTITY = re.compile(
 )
 _POSITION = re.compile(r"index|idx|row|rowname|rownames|obs|unnamed 0|#|連番|通番|項番")
 _NUMBERED = re.compile(r"(^| )(no|nr|num|number|key|serial)$")
+# The least and the greatest value, and how many make a year of those that date a row beside their year.
 _CALENDAR = (
-    (re.compile(r"((fiscal|calendar) )?(year|yr)|fy|season|年|年度|西暦"), 1800, 2200),
-    (re.compile(r"month|月"), 1, 12),
-    (re.compile(r"month of .*|mnth"), 0, 12),
-    (re.compile(r"day of (the )?week|weekday|dow|曜日"), 0, 7),
-    (re.compile(r"day of (the )?year"), 1, 366),
-    (re.compile(r"seasons?|季節"), 1, 4),
-    (re.compile(r"quarter|qtr|四半期"), 1, 4),
-    (re.compile(r"week|週"), 1, 53),
-    (re.compile(r"day( of (the )?month)?|日"), 1, 31),
+    (re.compile(r"((fiscal|calendar) )?(year|yr)|fy|season|年|年度|西暦"), 1800, 2200, 1),
+    (re.compile(r"month|月"), 1, 12, 12),
+    (re.compile(r"month of .*|mnth"), 0, 12, 12),
+    (re.compile(r"day of (the )?week|weekday|dow|曜日"), 0, 7, None),
+    (re.compile(r"day of (the )?year"), 1, 366, None),
+    (re.compile(r"seasons?|季節|quarter|qtr|四半期"), 1, 4, 4),
+    (re.compile(r"week|週"), 1, 53, 53),
+    (re.compile(r"day( of (the )?month)?|日"), 1, 31, 372),
 )
 _DATE = re.compile(
     r"(.* )?(date|datetime|timestamp|dob)|date( of)? .*|week|month|day|.*(日付|日時|年月日?)|週"
@@ -94,10 +94,21 @@ def survey_tool_columns(names: Sequence[str]) -> set[int]:
     return found if own and len(found) >= FEWEST_SURVEY_TOOL_COLUMNS else set()
 
 
+def per_year(name: str, highest: float) -> int | None:
+    """How many make a year, of a calendar's column that counts years or parts of them."""
+    words = words_of(name)
+    named = (
+        count for form, first, last, count in _CALENDAR if form.fullmatch(words) and first <= highest <= last
+    )
+    return next(named, None)
+
+
 def is_calendar(name: str, values: Vector) -> bool:
     """A year or a month, or dates as spreadsheet serials, as 20260105 or as Unix times."""
     words, low, high = words_of(name), values.min(), values.max()
-    if any(pattern.fullmatch(words) and first <= low and high <= last for pattern, first, last in _CALENDAR):
+    if any(
+        pattern.fullmatch(words) and first <= low and high <= last for pattern, first, last, _ in _CALENDAR
+    ):
         return True
     if low < _SERIALS[0]:
         return False
@@ -119,7 +130,7 @@ def is_calendar(name: str, values: Vector) -> bool:
             steps, (28, 29, 30, 31)
         ).all()
         return len(steps) >= 7 and bool(regular or (_is_sorted(values) and np.mean(steps == 1) > 0.7))
-    return bool(compact and low > 1e7 and len(steps) >= 7)
+    return bool(compact and len(steps) >= 7)
 
 
 def _are_compact_dates(values: Vector) -> bool:

@@ -7,14 +7,16 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
+from pcareport.data.column_names import per_year
 from pcareport.data.table import Table
 from pcareport.data.to_numpy import matrix
-from pcareport.data.values.dates import to_times
+from pcareport.data.values.dates import part_numbers, to_times, worded_part
 from pcareport.errors import DataError
 from pcareport.options import ReadOptions
 from pcareport.stats.arrays import Vector
 
-YEARS = (1000, 2200)
+YEAR, QUARTER, MONTH, WEEK, DAY = 1, 4, 12, 53, 372
+MOST_WORDED = 12
 MICROSECONDS_A_YEAR = 365.2425 * 86_400e6
 
 
@@ -37,38 +39,64 @@ class Timeline:
             clock, instant = to_times(text, options, f'Column "{self.columns[0]}"')
             moment = instant.dt.epoch("us").fill_null(clock.dt.epoch("us"))
             return np.asarray(1970 + moment.cast(pl.Float64).to_numpy() / MICROSECONDS_A_YEAR)
-        parts = (
-            text.str.split_exact("-", len(self.columns) - 1).struct.unnest().cast(pl.Float64, strict=False)
-        )
-        return np.asarray((matrix(parts) - 1) @ (1 / np.array(self.per_year)) + 1)
+        return np.asarray((matrix(self._parts(text)) - 1) @ (1 / np.array(self.per_year)) + 1)
+
+    def first_days(self, text: pl.Series) -> pl.Series:
+        """Of times that count years and parts of them. Null for a blank, or a day such as 30 February."""
+        year, part, day = (pl.nth(index).cast(pl.Int64) for index in range(3))
+        if self.per_year[1] == WEEK:
+            # By ISO 8601, the first week is the one that holds 4 January.
+            days = pl.date(year, 1, 4).dt.truncate("1w") + pl.duration(weeks=part - 1)
+        else:
+            month = (part - 1) * (MONTH // self.per_year[1]) + 1
+            written = pl.format("{}-{}-{}", year, month, day if DAY in self.per_year else pl.lit(1))
+            days = written.str.to_date("%Y-%m-%d", strict=False)
+        return self._parts(text).select(days).to_series()
+
+    def _parts(self, text: pl.Series) -> pl.DataFrame:
+        cells = text.str.split_exact("-", len(self.columns) - 1).struct.unnest()
+        year, *parts = map(part_numbers, cells)
+        if parts and "年度" in self.columns[0] and self.per_year[1] == MONTH:
+            year += parts[0] < 4  # the Japanese fiscal year starts in April
+        return pl.DataFrame([year, *parts])
 
 
 def timelines(table: Table, dated: Sequence[int], options: ReadOptions) -> list[Timeline]:
-    """The ways in which these columns could date the rows, the plainest first."""
-    numeric = [position for position in dated if table.kinds[position] == "number"]
-    values = table.head(numeric).values
-    largest = dict(zip(numeric, np.fmax.reduce(values), strict=True)) if numeric else {}
-    found = []
-    for position in dated:
-        name = table.names[position]
-        if YEARS[0] <= largest.get(position, 0) <= YEARS[1]:
-            found.append(Timeline((name,), (1,)))
-            parts = sorted((most, table.names[p]) for p, most in largest.items() if most <= 53)
-            found += [
-                Timeline((name, part), (1, 4 if most <= 4 else 12 if most <= 12 else 53))
-                for most, part in parts
-            ]
-            if len(parts) > 1 and parts[-2][0] <= 12 < parts[-1][0] <= 31:
-                found.append(Timeline((name, parts[-2][1], parts[-1][1]), (1, 12, 12 * 31)))
-        else:
-            timed = _has_clock(table, position)
-            for columns in [[position, position + 1]] * timed + [[position]]:
-                with suppress(DataError):
-                    timeline = Timeline(tuple(table.names[p] for p in columns))
-                    timeline.years(timeline.text(table.head(texts=columns).texts), options)
-                    found.append(timeline)
-                    break
+    """The ways in which these columns, or worded months and years, could date the rows; plainest first."""
+    parts = _parts_of_dates(table, dated)
+    found = calendars(table, dated)
+    for position in (p for p in dated if p not in parts):
+        for columns in [[position, position + 1]] * _has_clock(table, position) + [[position]]:
+            with suppress(DataError):
+                timeline = Timeline(tuple(table.names[p] for p in columns))
+                timeline.years(timeline.text(table.head(texts=columns).texts), options)
+                found.append(timeline)
+                break
     return sorted(found, key=lambda timeline: (len(timeline.columns), bool(timeline.per_year)))
+
+
+def calendars(table: Table, dated: Sequence[int]) -> list[Timeline]:
+    """Each column of years: alone, and then with ever finer parts."""
+    parts = _parts_of_dates(table, dated)
+    first = {count: table.names[p] for p, count in sorted(parts.items(), reverse=True)}
+    return [
+        Timeline((table.names[position], *(first[count] for count in finer)), (YEAR, *finer))
+        for position, count in parts.items()
+        for finer in ((), (QUARTER,), (MONTH,), (WEEK,), (MONTH, DAY))
+        if count == YEAR and first.keys() >= set(finer)
+    ]
+
+
+def _parts_of_dates(table: Table, dated: Sequence[int]) -> dict[int, int]:
+    """The columns that count years or parts of them, with how many of each make a year."""
+    numeric = [position for position in dated if table.kinds[position] == "number"]
+    worded = [position for position, kind in enumerate(table.kinds) if kind == "text"][:MOST_WORDED]
+    head = table.head(numeric, worded)
+    counts = [
+        per_year(table.names[p], np.fmax.reduce(v)) for p, v in zip(numeric, head.values.T, strict=True)
+    ]
+    counts += [worded_part(cells.head(100)) for cells in head.texts]
+    return {position: count for position, count in zip(numeric + worded, counts, strict=True) if count}
 
 
 def _has_clock(table: Table, position: int) -> bool:

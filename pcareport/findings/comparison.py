@@ -143,7 +143,7 @@ def _verdict(comparison: Comparison, told: list[ChangeText]) -> tuple[list[Note]
         "verdict.nothing_new"
         if told
         else "verdict.quiet"
-        if "overall" in comparison.judged
+        if "overall" in comparison.judged and not comparison.doubts
         else "verdict.partly_quiet"
     )
     return [quiet, *main, *lasting], comparison.main

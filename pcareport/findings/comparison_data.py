@@ -19,8 +19,9 @@ DOUBTS = {
 
 
 def doubts(comparison: Comparison) -> list[Note]:
-    label = comparison.label or comparison.group or ""
-    return [
+    label, period = comparison.label or comparison.group or "", comparison.period
+    scaled = period.series.summed.any() and (period.series.panel.covered[period.now] < 1).any()
+    notes = [
         note(
             DOUBTS[one.sign],
             names=one.names or (note("who.overall"),),
@@ -30,6 +31,7 @@ def doubts(comparison: Comparison) -> list[Note]:
         )
         for one in comparison.doubts
     ]
+    return notes[:1] + [note("doubt.days_allowed_for")] * bool(scaled) + notes[1:]
 
 
 def notices(comparison: Comparison) -> list[Note]:

@@ -10,8 +10,9 @@ import polars as pl
 from pcareport.data.sources import Source, open_table
 from pcareport.data.table import Table
 from pcareport.errors import DataError, OptionError
-from pcareport.monitor.columns import choose_columns, count_rows, date_columns, read_rows
-from pcareport.monitor.history import gather, load_history, period_of, read_days
+from pcareport.monitor.columns import choose_columns, count_rows, read_rows
+from pcareport.monitor.dates import date_columns, period_of, read_days
+from pcareport.monitor.history import gather, load_history
 from pcareport.monitor.monitor import Monitor
 from pcareport.monitor.periods import WEEKDAYS, Calendar
 from pcareport.monitor.result import Comparison
@@ -113,7 +114,11 @@ def _day(given: dt.date | str | None, name: str) -> dt.date | None:
 
 def _dates(tables: Sequence[Table], options: CompareOptions) -> tuple[str | None, list[pl.Series]]:
     """Unless told, a column dates the rows if it puts the current table last, as birthdays would not."""
-    for date in [options.date] if options.date else date_columns(tables) if options.date is None else []:
+    candidates = [options.date] if options.date else []
+    if options.date is None:
+        earlier, current = map(date_columns, tables)
+        candidates = [name for name in earlier if name in current]
+    for date in candidates:
         days = [read_days(table, date, options) for table in tables]
         (begun, ended), (first, last) = map(_span, days)
         # The current table may be the whole history again, with a period added.

@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 from msgspec.structs import replace
 
-from pcareport.data.column_names import is_calendar, names_a_group
+from pcareport.data.column_names import names_a_group
 from pcareport.data.keys import guess_group, guess_label, joined, tidy_keys
 from pcareport.data.names import locate, require
 from pcareport.data.read_log import EMPTY_LOG, ReadLog
@@ -20,7 +20,6 @@ from pcareport.options import CompareOptions
 # Joins the columns of a label until they are shown. A tidied key has none.
 BETWEEN_KEYS = "\n"
 LARGEST_VALUE = 1e150
-NUMBERED_DAYS = ((20_000, 99_999), (1900_01_01, 2099_12_31))
 SPARSE = ("empty", "mostly_empty")
 
 
@@ -36,32 +35,6 @@ class Columns:
     excluded: Mapping[str, str]
     numeric: frozenset[str]
     """The columns that hold numbers, whether or not they are measures."""
-
-
-def date_columns(tables: Sequence[Table]) -> list[str]:
-    """The columns that hold dates in every table."""
-    dated = [_dated(table) for table in tables]
-    return [name for name in dated[0] if all(name in names for names in dated)]
-
-
-def _dated(table: Table) -> list[str]:
-    """Written dates come first, then serials and 20260105 under a name such as "date"."""
-    found = [name for name, kind in zip(table.names, table.kinds, strict=True) if kind == "date"]
-    numeric = [position for position, kind in enumerate(table.kinds) if kind == "number"]
-    for position, column in zip(numeric, table.head(numeric).values.T, strict=True):
-        days = np.floor(column[np.isfinite(column)])
-        fits = days.size and any(first <= days.min() and days.max() <= last for first, last in NUMBERED_DAYS)
-        if fits and is_calendar(table.names[position], days):
-            found.append(table.names[position])
-    return found + [table.names[position] for position in numeric if numbers_months(table, position)]
-
-
-def numbers_months(table: Table, position: int) -> bool:
-    """Whether the column holds months written as 202601."""
-    if table.kinds[position] != "number":
-        return False
-    head = table.head(texts=[position]).texts.to_series().drop_nulls()
-    return not head.is_empty() and head.str.contains(r"^(19|20)\d\d(0[1-9]|1[0-2])(\.0)?$").all()
 
 
 def choose_columns(

@@ -12,8 +12,7 @@ from pcareport.monitor.thresholds import THRESHOLDS
 from pcareport.stats.arrays import Mask
 
 Sign = Literal["days", "rows", "fewer_rows", "extra_rows", "subjects", "columns", "blanks"]
-# A subject, or its number of rows, is regular if it is the same in this share of the baseline's periods.
-REGULAR = 0.9
+REGULAR = THRESHOLDS.regular
 
 
 @dataclass(frozen=True)
@@ -40,19 +39,9 @@ def newcomers(period: JudgedPeriod) -> tuple[str, ...]:
 
 
 def _days(period: JudgedPeriod) -> list[Doubt]:
-    """Months differ in length, and by two in their weekend days. A public holiday is no gap."""
-    panel, calendar, earlier = period.series.panel, period.history.calendar, list(period.baseline)
-    starts = [panel.periods[at] for at in (*earlier, period.now)]
-    days = panel.days[[*earlier, period.now]]
-    idle = np.array([(calendar.shift(start, 1) - start).days for start in starts]) - days
-    usual, usually_idle = np.quantile(days[:-1], 0.5, method="higher"), np.floor(np.median(idle[:-1]))
-    allowed = 0 if usually_idle == 0 else calendar.days_off(period.start) + 2 * (calendar.period == "month")
-    short = days[-1] < usual and idle[-1] > usually_idle + allowed
-    if usually_idle > usual:
-        # Where most days have no rows, as with fixtures, as many rows may merely fall on fewer days.
-        rows = panel.rows.sum(axis=1)
-        short &= rows[period.now] < REGULAR * np.quantile(rows[earlier], 1 - REGULAR, method="lower")
-    return [Doubt("days", now=int(days[-1]), usual=int(days[-1] + idle[-1] - usually_idle))] * bool(short)
+    panel = period.series.panel
+    now, usual = int(panel.days[period.now]), int(panel.usual_days[period.now])
+    return [Doubt("days", now=now, usual=usual)] * bool(usual)
 
 
 def _rows(period: JudgedPeriod) -> list[Doubt]:

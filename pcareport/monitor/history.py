@@ -9,26 +9,18 @@ import numpy as np
 import polars as pl
 
 from pcareport.data.keys import joined
-from pcareport.data.names import require
 from pcareport.data.read_log import ReadLog
 from pcareport.data.sources import Source, open_table
 from pcareport.data.table import Table
 from pcareport.data.to_numpy import matrix
 from pcareport.errors import DataError, OptionError
-from pcareport.monitor.columns import (
-    BETWEEN_KEYS,
-    Columns,
-    choose_columns,
-    date_columns,
-    numbers_months,
-    read_rows,
-    texts,
-)
+from pcareport.monitor.columns import BETWEEN_KEYS, Columns, choose_columns, read_rows
+from pcareport.monitor.dates import date_columns, period_of, read_days
+from pcareport.monitor.days import short_periods
 from pcareport.monitor.panel import Panel
 from pcareport.monitor.periods import Calendar
 from pcareport.monitor.robust import filled, ratio
 from pcareport.options import CompareOptions
-from pcareport.options.comparison import Period
 from pcareport.stats.arrays import Indices, Matrix
 
 # About 4 GB of working arrays.
@@ -58,29 +50,13 @@ class History:
 def load_history(source: Source, options: CompareOptions) -> History:
     """Every dated row of one source."""
     table = open_table(source, options)
-    date = options.date or next(iter(date_columns([table])), None)
+    date = options.date or next(iter(date_columns(table)), None)
     if not date:
         raise OptionError(f'{table.name or "The table"} has no obvious date column. Name it as "date".')
     days = read_days(table, date, options)
     columns = choose_columns([table], [days], date, options)
     calendar = Calendar(options.period or period_of(days), options.week_start, options.country)
     return gather([table], *read_rows(table, days, columns), columns, calendar)
-
-
-def read_days(table: Table, date: str, options: CompareOptions) -> pl.Series:
-    position = require([date], table.names, table.name)[0]
-    if numbers_months(table, position):
-        days = (texts(table, date) + "01").str.to_date("%Y%m%d", strict=False)  # type: ignore[operator]
-    else:
-        days = table.dates(position, options.timezone)
-    if days.null_count() == len(days):
-        raise DataError(f'{table.name or "The table"} has no row with a date in "{date}". Check the data.')
-    return days
-
-
-def period_of(days: pl.Series) -> Period:
-    steps = days.drop_nulls().unique().sort().cast(pl.Int64).diff().drop_nulls().to_numpy()
-    return "month" if steps.size and steps.min() >= 28 and np.median(steps) > 28 else "week"
 
 
 def gather(
@@ -106,7 +82,7 @@ def gather(
         rows = rows.sort("start", "group", *values)
         by_period = {key[0]: part.select("group", *values) for key, part in rows.group_by("start")}
     paths = tuple(dict.fromkeys(path for table in tables for path in table.paths))
-    panel = _panel(rows, values, columns)
+    panel = _panel(rows, values, columns, calendar)
     percent = frozenset(table.names[at] for table in tables for at in table.percent)
     return History(
         tables[-1].name,
@@ -136,7 +112,7 @@ def _straddles(rows: pl.DataFrame) -> bool:
     return moves and grouped.n_unique() > grouped.n_unique(["day", "label"])
 
 
-def _panel(rows: pl.DataFrame, values: list[str], columns: Columns) -> Panel:
+def _panel(rows: pl.DataFrame, values: list[str], columns: Columns, calendar: Calendar) -> Panel:
     cells = (
         rows.group_by("start", "label").agg(
             pl.col("group").sort_by("day", "group").drop_nulls().last(),
@@ -165,6 +141,7 @@ def _panel(rows: pl.DataFrame, values: list[str], columns: Columns) -> Panel:
     cell = _positions(rows["start"], days["start"]) * shape[1] + _positions(rows["label"], subjects)
     counts, means, variances = _moments(matrix(rows.select(values)), cell, shape)
     keys = tuple(tuple(subject.split(BETWEEN_KEYS)) for subject in subjects)
+    usual_days, covered = short_periods(rows, values, calendar)
     return Panel(
         periods=tuple(days["start"]),
         measures=columns.variables,
@@ -177,6 +154,8 @@ def _panel(rows: pl.DataFrame, values: list[str], columns: Columns) -> Panel:
         rows=counted[..., 0],
         subject_days=counted[..., 1],
         days=days["day"].to_numpy().astype(np.intp),
+        usual_days=usual_days,
+        covered=covered,
         counts=counts,
         means=means,
         variances=variances,

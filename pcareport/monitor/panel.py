@@ -28,6 +28,10 @@ class Panel:
     """By period and subject: the days that have rows."""
     days: Indices
     """By period."""
+    usual_days: Indices
+    """By period: how many days would have rows, where it has fewer than usual; else 0."""
+    covered: Matrix
+    """By period, for each measure and the count of rows: the share of a whole one that its days bring."""
     counts: Matrix
     """Cells that are not blank."""
     means: Matrix
@@ -35,6 +39,16 @@ class Panel:
     """Of the rows about their mean, dividing by n."""
 
     def select(self, periods: slice | list[int]) -> Self:
-        arrays = ("group_of", "rows", "subject_days", "days", "counts", "means", "variances")
+        arrays = (
+            "group_of",
+            "rows",
+            "subject_days",
+            "days",
+            "usual_days",
+            "covered",
+            "counts",
+            "means",
+            "variances",
+        )
         days = self.periods[periods] if isinstance(periods, slice) else [self.periods[at] for at in periods]
         return replace(self, periods=tuple(days), **{name: getattr(self, name)[periods] for name in arrays})

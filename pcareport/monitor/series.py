@@ -39,7 +39,7 @@ class Series:
     sampling: Matrix
     """The variance that comes of which rows happened to fall in the period; 0 if rows are no sample."""
     mix: Matrix
-    """On the transformed scale: how much of a value comes of subjects coming and going."""
+    """On the transformed scale: how much of a value comes of subjects or days being absent."""
     is_total: Mask
     """By period and subject."""
     knee: Vector
@@ -134,19 +134,11 @@ def build_series(panel: Panel) -> Series:
         own[highest & (highest.sum(axis=1, keepdims=True) == 1)] = np.nan
         pairs = ((values, own), (sampling, own_sampling), (mix, np.zeros(own.shape)))
         values, sampling, mix = (np.concatenate(pair, axis=1) for pair in pairs)
+    for period in np.flatnonzero(panel.usual_days):
+        in_full = values[period] / np.where(summed, panel.covered[period, : len(measures)], 1)
+        mix[period] += filled(np.arcsinh(values[period] / knee) - np.arcsinh(in_full / knee))
     return Series(
-        panel,
-        measures,
-        sampled,
-        counter,
-        summed,
-        values,
-        sampling,
-        mix,
-        rank > 0,
-        knee,
-        grain,
-        reach,
+        panel, measures, sampled, counter, summed, values, sampling, mix, rank > 0, knee, grain, reach
     )
 
 

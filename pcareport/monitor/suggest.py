@@ -10,7 +10,7 @@ from msgspec import structs
 from pcareport.data.column_names import names_a_code, words_of
 from pcareport.data.table import Table
 from pcareport.monitor.columns import Columns, choose_columns, read_rows, texts
-from pcareport.monitor.history import period_of, read_days
+from pcareport.monitor.dates import period_of, read_days
 from pcareport.options import CompareOptions
 
 MOST_SUBJECTS = 500
@@ -119,7 +119,7 @@ def _accumulates(cells: pl.DataFrame, rows: pl.DataFrame) -> bool:
 
 def _adds_up(name: str, cells: pl.DataFrame) -> bool:
     """By its name or else, if it is never negative, by being a count or by growing with a subject's size."""
-    words, value = f"{words_of(name)}{' %' * ('%' in name)}", cells["value"]
+    words, value = words_of(name).partition(" by ")[0] + " %" * ("%" in name), cells["value"]
     if LEVEL.search(words) or not cells.height:
         return False
     if MONEY.search(words) or AMOUNT.search(words):

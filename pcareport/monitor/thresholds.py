@@ -48,6 +48,8 @@ class Thresholds:
     smallest_correlation_change: float = 0.3
     fewest_peers: int = 5
     """Subjects or rows that a median or a spread across them needs; a correlation needs twice as many."""
+    regular: float = 0.9
+    """A subject, or its number of rows, is regular if it is the same in this share of the earlier periods."""
     incomplete: float = 0.05
     """The share of the business that must be absent, or blank, for the data to be doubted."""
     big_move: float = 0.15

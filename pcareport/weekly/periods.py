@@ -13,7 +13,7 @@ from msgspec import structs
 from pcareport.data.values.dates import to_days
 from pcareport.errors import DataError, OptionError
 from pcareport.monitor import Monitor, load_history
-from pcareport.monitor.history import period_of
+from pcareport.monitor.dates import period_of
 from pcareport.weekly.job import Job
 
 

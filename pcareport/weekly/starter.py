@@ -12,15 +12,14 @@ from typing import Literal
 from msgspec import structs
 
 from pcareport.atomic import write_bytes
-from pcareport.data.roles import assign_roles
 from pcareport.data.sources import open_table
 from pcareport.data.table import Table
 from pcareport.errors import DataError, OptionError, quoted
 from pcareport.monitor import Monitor, load_history
 from pcareport.monitor.api import compare_options
-from pcareport.monitor.columns import date_columns
+from pcareport.monitor.dates import date_columns, read_days
 from pcareport.monitor.suggest import suggest
-from pcareport.options import CompareOptions, Options, ReadOptions, ReportOptions
+from pcareport.options import CompareOptions, ReadOptions, ReportOptions
 from pcareport.text import resources
 from pcareport.text.translator import Translator, clip
 from pcareport.weekly.index import catalogue
@@ -59,7 +58,7 @@ def write_starter(
     if stray := [file for file in job.files() if not os.path.isfile(file)]:  # noqa: PTH113 (Path.is_file can raise)
         raise DataError(f"{stray[0]} is not a file. Name the table that the job will read each time.")
     table = open_table(job.files(), reading)
-    given["date"] = date or _date_column(table)
+    given["date"] = date or _date_column(table, compare_options(given))
     given |= suggest(table, compare_options(given))
     job = replace(job, compare=compare_options(given))
     monitor = Monitor(load_history(table, job.compare), job.compare)
@@ -112,27 +111,23 @@ def _named(value: str | Sequence[str]) -> str:
     return quoted([value] if isinstance(value, str) else value) if value else "none"
 
 
-def _date_column(table: Table) -> str:
+def _date_column(table: Table, options: CompareOptions) -> str:
     """The first whose dates fill most months of their span, as opening dates and birthdays do not."""
-    excluded = assign_roles(table, Options(label="", group="")).excluded
-    candidates = [position for position, reason in excluded.items() if reason == "date"]
-    unread = []
-    for position in candidates:
+    candidates, unread = date_columns(table), []
+    if not candidates:
+        raise OptionError(
+            f"{table.name} has no obvious date column, and a weekly job needs one. Name it with --date."
+        )
+    for name in candidates:
         try:
-            days = table.dates(position).drop_nulls().unique().sort()
+            days = read_days(table, name, options).drop_nulls().unique().sort()
         except DataError:
-            unread.append(position)
+            unread.append(name)
             continue
         if len(days) > 1 and days.dt.month_start().n_unique() > (days[-1] - days[0]).days / 45:
-            return table.names[position]
+            return name
     # One that could not be read may be the right one, and reading it again will say what to mend.
-    if typed := [position for position in unread + candidates if table.kinds[position] == "date"]:
-        return table.names[typed[0]]
-    if others := date_columns([table]):
-        return others[0]
-    raise OptionError(
-        f"{table.name} has no obvious date column, and a weekly job needs one. Name it with --date."
-    )
+    return (unread + candidates)[0]
 
 
 def _toml(value: object) -> str:

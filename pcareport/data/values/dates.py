@@ -10,6 +10,7 @@ from pcareport.errors import DataError, OptionError
 from pcareport.options import ReadOptions
 
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
+_MONTH_NUMBERS = {name: str(number) for number, name in enumerate(_MONTHS, 1)}
 _MONTH = f"(?:{'|'.join(_MONTHS)})(?:uary|ruary|ch|il|e|y|ust|t|tember|ober|ember)?"
 _DAY_OR_MONTH = f"[0-9]{{1,2}}(?:st|nd|rd|th)?|{_MONTH}"
 _TIME = (
@@ -30,6 +31,7 @@ _YEAR = "((?:1[89]|20)[0-9]{2})"
 # A month or a quarter stands for its first day.
 _PERIODS = {
     f"^{_YEAR}(?:[-/m](0?[1-9]|1[0-2])|年(0?[1-9]|1[0-2])月|[- ]({_MONTH}))$": "${1}-${2}${3}${4}-1",
+    f"^{_YEAR}(0[1-9]|1[0-2])(?:[.]0+)?$": "${1}-${2}-1",
     f"^({_MONTH})[-. ] ?{_YEAR}$": "${2}-${1}-1",
     **{
         f"^(?:{_YEAR}[- ]?q{quarter}|q{quarter}[- ]{_YEAR})$": f"${{1}}${{2}}-{3 * quarter - 2}-1"
@@ -37,6 +39,13 @@ _PERIODS = {
     },
 }
 PERIOD = f"(?i){'|'.join(_PERIODS)}"
+# A part of a date in a column of its own, by how many of it make a year.
+_WORDED_PARTS = {
+    1: f"{_YEAR}年度?",
+    4: "q[1-4]|第[1-4]四半期",
+    12: f"{_MONTH}[.]?|[01]?[0-9]月",
+    372: "[0-3]?[0-9]日",
+}
 _EXAMPLES = "2026-01-05, 5 Jan 2026, 2026年1月5日 or 2026-W02"
 
 
@@ -48,6 +57,19 @@ def is_date(cell: str) -> bool:
 def look_like_dates(cells: pl.Series) -> pl.Series:
     """For cells that are already normalized. Whole numbers do not count."""
     return cells.str.to_lowercase().str.contains(f"{_WRITTEN}|{_WEEK}|{_ERA}|{_COMPACT}t[0-9:]+z?$")
+
+
+def worded_part(cells: pl.Series) -> int | None:
+    """How many make a year, of a column such as 2026年, Q1, January or 5日."""
+    text = normalize(cells.drop_nulls()).str.to_lowercase()
+    fitting = (count for count, form in _WORDED_PARTS.items() if text.str.contains(f"^(?:{form})$").all())
+    return next(fitting, None) if len(text) else None
+
+
+def part_numbers(cells: pl.Series) -> pl.Series:
+    """Of such a column, or of one of plain numbers."""
+    text = normalize(cells).str.to_lowercase().str.replace_many(_MONTH_NUMBERS)
+    return text.str.extract("([0-9]+)").cast(pl.Float64)
 
 
 def to_days(cells: pl.Series, options: ReadOptions, timezone: str | None, where: str) -> pl.Series:
@@ -145,7 +167,7 @@ def _day(order: str, given: str | None) -> pl.Expr:
         .when(b.str.contains("^[a-z]"))
         .then(pl.when(c.str.len_bytes() == 4).then(joined(by_order["dmy"])).otherwise(joined(named)))
         .otherwise(joined(by_order[order]))
-        .str.replace_many(list(_MONTHS), [str(month) for month in range(1, 13)])
+        .str.replace_many(_MONTH_NUMBERS)
         .str.replace_all("[a-z]", "")
         .str.replace("^([0-6][0-9])-", "20$1-")
         .str.replace("^([7-9][0-9])-", "19$1-")
