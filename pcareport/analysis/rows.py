@@ -8,9 +8,9 @@ import polars as pl
 
 from pcareport.data.categories import Category, count_levels
 from pcareport.data.keys import tidy_keys
+from pcareport.data.limits import changed
 from pcareport.data.table import Table
 from pcareport.data.to_numpy import matrix
-from pcareport.errors import DataError
 from pcareport.model.fit import Fit
 from pcareport.model.prepare import Preparation
 from pcareport.stats.arrays import Indices, Mask, Matrix, Vector
@@ -33,7 +33,7 @@ class Rows:
     codes: Indices
     """Each row's level of each category, then its segment if there are any; -1 for none."""
     texts: pl.DataFrame
-    """`label`, `when` and `group`, null where there is none."""
+    """`label`, `when` (its time or its qualifier) and `group`, null where there is none."""
     repeated: bool
 
     def __len__(self) -> int:
@@ -118,7 +118,9 @@ def stream(table: Table, fit: Fit, categories: Sequence[Category] = ()) -> Itera
     height = max(BLOCK_CELLS // len(preparation.variables), FEWEST_BLOCK_ROWS)
     times = [table.names.index(name) for name in roles.timeline.columns] if roles.timeline else []
     coded = roles.categories[: len(categories)]
-    wanted = list(dict.fromkeys(p for p in (roles.label, roles.group, *times, *coded) if p is not None))
+    wanted = list(
+        dict.fromkeys(p for p in (roles.label, roles.qualifier, roles.group, *times, *coded) if p is not None)
+    )
     # Once it has freed something this large, glibc stops handing each block's temporaries back to the
     # system, which would take a third of the pass.
     np.empty(LARGE_BYTES, np.uint8)
@@ -126,18 +128,13 @@ def stream(table: Table, fit: Fit, categories: Sequence[Category] = ()) -> Itera
     for batch in preparation.batches(table, roles.supplementary, wanted):
         cells = dict(zip(wanted, batch.texts, strict=True))
         nothing = pl.Series(dtype=pl.String).clear(batch.columns.height)
-        when = roles.timeline.text(pl.DataFrame([cells[p] for p in times])) if roles.timeline else nothing
-        texts = pl.DataFrame(
-            {
-                "label": nothing
-                if roles.label is None
-                else when
-                if roles.label in times
-                else cells[roles.label],
-                "when": when,
-                "group": nothing if roles.group is None else tidy_keys(cells[roles.group]),
-            }
+        label, when, group = (
+            nothing if p is None else cells[p] for p in (roles.label, roles.qualifier, roles.group)
         )
+        if roles.timeline:
+            when = roles.timeline.text(pl.DataFrame([cells[p] for p in times]))
+        label = when if roles.label in times else label
+        texts = pl.DataFrame({"label": label, "when": when, "group": tidy_keys(group)})
         codes = np.array([one.codes(cells[p]) for one, p in zip(categories, coded, strict=True)], np.intp)
         codes = codes.reshape(len(coded), texts.height).T
         extra = matrix(batch.numbers) if roles.supplementary else np.empty((texts.height, 0))
@@ -150,11 +147,7 @@ def stream(table: Table, fit: Fit, categories: Sequence[Category] = ()) -> Itera
             yield block, _segmented(block if whole else _analysed(block, preparation), fit)
         start += texts.height
     if start != fit.accumulated.rows:
-        raise changed(table)
-
-
-def changed(table: Table) -> DataError:
-    return DataError(f"{table.name or 'The table'} changed while it was being read. Analyse it again.")
+        raise changed(table.name or "The table")
 
 
 def _analysed(block: Rows, preparation: Preparation) -> Rows:

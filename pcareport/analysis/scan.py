@@ -10,8 +10,9 @@ from pcareport.analysis.components import Components
 from pcareport.analysis.groups import Groups
 from pcareport.analysis.outliers import ControlLimits
 from pcareport.analysis.profiles import ProfileSums
-from pcareport.analysis.rows import Rows, TopK, changed, stream
+from pcareport.analysis.rows import Rows, TopK, stream
 from pcareport.data.categories import Category
+from pcareport.data.limits import changed
 from pcareport.data.table import Table
 from pcareport.model.fit import Fit
 from pcareport.stats import distances
@@ -209,7 +210,7 @@ def scan(
             )
             gatherer.add(rows)
     if gatherer is None or gatherer.scores.count != fit.model.rows_used:
-        raise changed(table)
+        raise changed(table.name or "The table")
     return gatherer.result((counts, sums))
 
 

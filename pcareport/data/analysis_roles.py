@@ -29,6 +29,8 @@ MOST_SURVEY_COLUMNS = 1000
 LEAST_USE = 0.1
 FEWEST_CODED_ROWS = 20
 MOST_OUTSIDE = 0.1
+KEYS = ("text", "identifier", "category", "group", "row_number")
+FEWEST_SUBJECTS = 20
 
 
 @dataclass(frozen=True)
@@ -40,6 +42,8 @@ class AnalysisRoles(Roles):
     """Only where time, alone or with the label, tells the rows apart."""
     repeated: bool = False
     """Whether the label names a subject that has several rows."""
+    qualifier: int | None = None
+    """The column that tells a subject's rows apart, where no time does."""
     rating_scale: tuple[int, int] | None = None
     """Where the variables were chosen as a survey's items."""
 
@@ -62,6 +66,8 @@ def analysis_roles(table: Table, options: Options) -> AnalysisRoles:
     if not chosen:
         roles = _without_two_codes(table, roles)
     roles = _with_time(table, roles, options)
+    if roles.label is not None and roles.excluded.get(roles.label) == "text":
+        roles = _set_aside(roles, [roles.label], "label")
     if not chosen and options.missing == "auto" and roles.timeline and not roles.repeated:
         roles = _without_short_series(table, roles)
     return _with_categories(table, roles, options, texts, chosen)
@@ -156,9 +162,7 @@ def _with_time(table: Table, roles: AnalysisRoles, options: Options) -> Analysis
     if options.label is None and (
         label is None or roles.excluded.get(label) != "label" or column_names.names_a_code(table.names[label])
     ):
-        subjects = [
-            p for p, why in roles.excluded.items() if why in ("text", "identifier", "category", "group")
-        ]
+        subjects = [p for p, why in roles.excluded.items() if why in KEYS]
     for timeline in timelines(table, dated, options):
         when = timeline.text(table.head(texts=require(timeline.columns, table.names, table.name)).texts)
         if keys.is_label(when):
@@ -168,25 +172,47 @@ def _with_time(table: Table, roles: AnalysisRoles, options: Options) -> Analysis
             )
         for subject in subjects if when.n_unique() > 1 else []:
             if keys.is_label(_head(table, subject), when) and _is_panel(_head(table, subject), when):
-                excluded = dict(roles.excluded)
-                if excluded.get(subject) == "text":
-                    excluded[subject] = "label"
-                return replace(roles, label=subject, timeline=timeline, repeated=True, excluded=excluded)
-    # With no time, only the user's word or an identifier in front makes a column the subject.
-    if options.label is None and label is None and roles.excluded.get(0) == "identifier":
-        label = 0 if column_names.names_a_code(table.names[0]) else None
+                return replace(roles, label=subject, timeline=timeline, repeated=True)
+    return _with_subject(table, roles, options)
+
+
+def _with_subject(table: Table, roles: AnalysisRoles, options: Options) -> AnalysisRoles:
+    """With no time, it is the user's label, an identifier in front, or the first column of many names."""
+    subject = roles.label
+    if options.label is None and subject is None:
+        coded = roles.excluded.get(0) == "identifier" and column_names.names_a_code(table.names[0])
+        names = [p for p, why in roles.excluded.items() if why == "text"][: keys.MOST_CANDIDATES]
+        names.sort(key=lambda p: column_names.names_a_code(table.names[p]))
+        subject = 0 if coded else next((p for p in names if _names_subjects(table, roles, p)), None)
     elif not options.label:
         return roles
-    if label is not None and 1 < (names := _head(table, label).drop_nulls()).n_unique() <= 0.7 * len(names):
-        return replace(roles, label=label, repeated=True)
-    return roles
+    if subject is None:
+        return roles
+    cells = _head(table, subject).drop_nulls()
+    if not 1 < cells.n_unique() <= 0.7 * len(cells):
+        return replace(roles, label=subject) if roles.excluded.get(subject) == "text" else roles
+    return replace(roles, label=subject, repeated=True, qualifier=_qualifier(table, roles, subject))
+
+
+def _names_subjects(table: Table, roles: AnalysisRoles, position: int) -> bool:
+    """It has too many values for a category, or tells the rows apart together with one more column."""
+    cells = _head(table, position)
+    count = cells.n_unique()
+    if count < FEWEST_SUBJECTS or not keys.is_label(cells.unique()) or 10 * cells.null_count() > len(cells):
+        return False
+    return count > MOST_LEVELS or _qualifier(table, roles, position) is not None
+
+
+def _qualifier(table: Table, roles: AnalysisRoles, subject: int) -> int | None:
+    others = [p for p, why in roles.excluded.items() if why in ("text", "category", "group") and p != subject]
+    names = _head(table, subject)
+    return next((p for p in others[: keys.MOST_CANDIDATES] if _is_panel(names, _head(table, p))), None)
 
 
 def _is_panel(subject: pl.Series, when: pl.Series) -> bool:
     """Times recur among subjects. With birthdays, any column would tell the rows of one day apart."""
-    return when.n_unique() <= 0.7 * len(when) and pl.DataFrame(
-        {"a": subject, "b": when}
-    ).n_unique() >= 0.98 * len(when)
+    pairs = pl.DataFrame({"subject": subject, "when": when}).n_unique()
+    return when.n_unique() <= 0.7 * len(when) and pairs >= 0.98 * len(when)
 
 
 def _with_categories(

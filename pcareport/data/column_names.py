@@ -42,9 +42,11 @@ _ENTITY = re.compile(
 )
 _POSITION = re.compile(r"index|idx|row|rowname|rownames|obs|unnamed 0|#|連番|通番|項番")
 _NUMBERED = re.compile(r"(^| )(no|nr|num|number|key|serial)$")
+# These date a row. A year of birth, or of founding, measures it.
+_OF_YEARS = "(fiscal|calendar|financial|tax|school|academic|report(ing)?|survey|data|season)"
 # The least and the greatest value, and how many make a year of those that date a row beside their year.
 _CALENDAR = (
-    (re.compile(r"((fiscal|calendar) )?(year|yr)|fy|season|年|年度|西暦"), 1800, 2200, 1),
+    (re.compile(rf"({_OF_YEARS} )?(year|yr)|fy|season|(調査|対象|会計|報告)?年度?|西暦"), 1800, 2200, 1),
     (re.compile(r"month|月"), 1, 12, 12),
     (re.compile(r"month of .*|mnth"), 0, 12, 12),
     (re.compile(r"day of (the )?week|weekday|dow|曜日"), 0, 7, None),

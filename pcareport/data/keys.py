@@ -37,13 +37,11 @@ def guess_label(candidates: Mapping[str, pl.Series], period: pl.Series) -> tuple
     """The fewest columns that together are a label. Names, even several, are preferred to codes."""
     # What all of a day's rows share, as the name of its season, tells none of them apart.
     days = period.n_unique()
-    telling = [
-        name
-        for name, key in candidates.items()
-        if pl.DataFrame({"period": period, "key": key}).n_unique() > days
-    ]
+    told = {name: pl.DataFrame({"period": period, "key": key}).n_unique() for name, key in candidates.items()}
+    telling = [name for name in told if told[name] > days]
     names = [name for name in telling if not names_a_code(name)]
-    sets: list[tuple[str, ...]] = [(name,) for name in names]
+    # A prefecture nearly tells the branches apart, but their own names do it better.
+    sets: list[tuple[str, ...]] = [(name,) for name in sorted(names, key=lambda name: -told[name])]
     for size in range(2, MOST_LABEL_COLUMNS + 1):
         sets += combinations(names[:MOST_CANDIDATES], size)
     for columns in sets + [(name,) for name in telling if name not in names]:

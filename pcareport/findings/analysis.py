@@ -22,6 +22,7 @@ from pcareport.findings.meaning import Meaning
 from pcareport.notes import Note, note
 
 LINKS_ON_PAGE_ONE, LINKS_IN_FULL = 2, 6
+LEADING = 3
 SLIGHT_LOSS = 0.02
 FEW_MEASUREMENTS = 4
 
@@ -42,6 +43,8 @@ class Findings:
     """The same, or those before rotation."""
     cautions: list[Caution]
     highlights: list[Note]
+    suggestions: list[Note]
+    """For the analyst, and so not on page one."""
     left_out: list[Note]
     reading: list[Note]
     account: list[Note]
@@ -75,21 +78,16 @@ def find(analysis: Analysis) -> Findings:
     told = {caution.code for caution in warnings} & {"skewed", "dominant_rows"}
     unusual = [trust.unusual(analysis)] if analysis.unusual and not told else []
     slight = [one for one in warnings if one.code == "rows_lost" and one.particulars["share"] < SLIGHT_LOSS]
+    leading = min(trust.standing_out(analysis), LEADING)
     highlights = [
         *_once([one for one in warnings if one not in slight], components),
         *([note("segments.none")] if analysis.options.segments and not analysis.segments else []),
-        *([] if any("option" in one.particulars for one in warnings) else _suggestions(analysis)),
         *categories.highlights(analysis, links, LINKS_ON_PAGE_ONE),
         *interpretation.outside_link(analysis),
         *_once(slight, components),
         *tentative,
-        *trust.independence(analysis),
         *unusual,
-        *(
-            []
-            if analysis.components.rotated
-            else trust.close_runs(analysis, trust.standing_out(analysis))[:1]
-        ),
+        *([] if analysis.components.rotated else trust.close_runs(analysis, leading)[:1]),
         *filter(None, [trust.poorly_described(analysis)]),
     ]
     named = [*lead.rows, *(int(one.row.positions[0]) for one in dominant.values())]
@@ -107,6 +105,7 @@ def find(analysis: Analysis) -> Findings:
         principal=interpretation.principal(analysis) if analysis.components.rotated else components,
         cautions=warnings,
         highlights=highlights or [note("caution.none")],
+        suggestions=_suggestions(analysis, warnings),
         left_out=exclusions.for_page_one(analysis),
         reading=reading.in_full(analysis.log),
         account=exclusions.full_account(analysis),
@@ -151,18 +150,21 @@ def _once(warnings: list[Caution], components: list[Meaning]) -> list[Note]:
     return list(first.values())
 
 
-def _suggestions(analysis: Analysis) -> list[Note]:
-    """An option that this kind of table usually calls for."""
+def _suggestions(analysis: Analysis, warnings: list[Caution]) -> list[Note]:
+    """The options that this kind of table usually calls for, once no caution names a more pressing one."""
     model, describing = analysis.model, len(analysis.categories)
+    notes = [note("suggestion.impute")] * any(one.code == "rows_lost" for one in warnings)
+    if any("option" in one.particulars for one in warnings):
+        return notes
     if analysis.fit.roles.rating_scale and model.k > 2 and not model.rotation_method:
-        return [note("suggestion.rotate")]
-    if (
+        notes.append(note("suggestion.rotate"))
+    elif (
         not analysis.indicators
         and model.pca.standardized
         and describing >= model.pca.width <= FEW_MEASUREMENTS
     ):
-        return [note("suggestion.categories", variables=model.pca.width, categories=describing)]
-    return []
+        notes.append(note("suggestion.categories", variables=model.pca.width, categories=describing))
+    return notes
 
 
 def _tentative(analysis: Analysis, components: list[Meaning]) -> list[Note]:

@@ -19,7 +19,6 @@ LEANS, MOSTLY = 0.25, 0.5
 ROWS_FOR_LEANING, ROWS_FOR_MOSTLY = 30, 10
 # Rows that were left out differ by this many standard deviations, and by three standard errors.
 DROPPED_GAP = 0.4
-TRENDS = {"exact": "caution.trend", "rough": "caution.rough_trend", "other_pattern": "caution.other_trend"}
 
 Code = Literal[
     "failed_check",
@@ -63,7 +62,7 @@ def cautions(analysis: Analysis) -> list[Caution]:
         found.append(Caution("off_scale", sentence, answer | {"option": f"--missing-value {scale[1]}"}))
     if trend := analysis.trend:
         shares = {"share": model.pca.proportion[0], "share_of_changes": trend.share_of_changes}
-        sentence = note(TRENDS[trend.kind], **shares)
+        sentence = note("caution.other_trend" if trend.other_pattern else "caution.trend", **shares)
         found.append(Caution("trend", sentence, shares | {"option": "--transform change"}))
     for index, dominant in dominant_rows(analysis).items():
         found.append(_dominant(analysis, analysis.components.keys[index], dominant))

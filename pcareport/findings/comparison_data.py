@@ -75,8 +75,6 @@ def limits(comparison: Comparison) -> list[Note]:
         notes.append(note("limit.new_columns", names=added))
     if history.undated:
         notes.append(note("limit.undated", count=history.undated, column=comparison.date))
-    if history.unlabelled:
-        notes.append(note("limit.unlabelled", count=history.unlabelled, column=comparison.label))
     return notes
 
 

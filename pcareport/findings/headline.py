@@ -91,9 +91,10 @@ def _difference(analysis: Analysis, first: Meaning, leading: Indices) -> tuple[N
         ), two_sided
     if shape == "overall" and many > MOST_LED:
         return note("headline.together", count=many, variables=len(analysis.variables)), False
-    return note(
-        DIFFERENCES["level" if shape == "overall" and many <= 3 else shape], high=high, low=low
-    ), two_sided
+    if shape == "level" and many > len(high):
+        return note("headline.several", count=many, high=high), False
+    shape = "level" if shape == "overall" and many <= 3 else shape
+    return note(DIFFERENCES[shape], high=high, low=low), two_sided
 
 
 def _few(names: tuple[str, ...], most: int) -> tuple[str, ...]:

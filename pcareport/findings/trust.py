@@ -52,7 +52,7 @@ def independence(analysis: Analysis) -> list[Note]:
 def has_no_structure(analysis: Analysis) -> bool:
     """Neither the table as a whole nor its first component is beyond chance, with rows enough to show it."""
     pca = analysis.model.pca
-    if analysis.above_chance or analysis.rows_used < FEW_ROWS or analysis.repeated:
+    if analysis.above_chance or analysis.effective_rows < FEW_ROWS:
         return False
     if analysis.bartlett:
         return analysis.bartlett.p_value >= SIGNIFICANT
@@ -134,9 +134,10 @@ def unusual(analysis: Analysis) -> Note:
         return note("unusual.none")
     rows = tuple(row_name(analysis, row.label) for row in analysis.unusual[:3])
     count = analysis.scan.unusual_count
+    told = {"count": count, "rows": rows, "cause": causes(analysis, analysis.unusual[0])[0]}
     if count > max(WIDESPREAD * analysis.rows_used, 10):
-        return note("unusual.widespread", count=count, rows=rows)
-    return note("unusual.some" if count <= len(rows) else "unusual.many", count=count, rows=rows)
+        return note("unusual.widespread", **told)
+    return note("unusual.some" if count <= len(rows) else "unusual.many", **told)
 
 
 def causes(analysis: Analysis, row: UnusualRow) -> tuple[Note, ...]:

@@ -1,7 +1,6 @@
 """A quick analysis of the table's head: whether its scale decides the result, and what to colour by."""
 
 from dataclasses import dataclass, replace
-from typing import Literal
 
 import numpy as np
 
@@ -44,8 +43,8 @@ class Skew:
 class Trend:
     share_of_changes: float
     """The first component's, once changes are analysed instead."""
-    kind: Literal["exact", "rough", "other_pattern"]
-    """The changes share less, by the whole table or by a sample; or as much, but another pattern."""
+    other_pattern: bool
+    """Whether the changes share as much, but in another pattern."""
 
 
 @dataclass(frozen=True)
@@ -132,11 +131,10 @@ def find_trend(table: Table, preparation: Preparation, changes: Changes, standar
     )
     if not relative:
         return None
-    if relative.pca.proportion[0] > levels.pca.proportion[0] - SHARE_LOST:
-        alike = (relative.pca.vectors[:, 0] @ levels.pca.vectors[:, 0]) ** 2 > AGREEMENT
-        return None if alike else Trend(float(relative.pca.proportion[0]), "other_pattern")
-    whole = narrowed is preparation and len(levels.rows) == table.expected_rows
-    return Trend(float(relative.pca.proportion[0]), "exact" if whole else "rough")
+    share = float(relative.pca.proportion[0])
+    as_much = share > levels.pca.proportion[0] - SHARE_LOST
+    alike = (relative.pca.vectors[:, 0] @ levels.pca.vectors[:, 0]) ** 2 > AGREEMENT
+    return None if as_much and alike else Trend(share, bool(as_much))
 
 
 def _narrowed(preparation: Preparation) -> Preparation:

@@ -7,7 +7,7 @@ import numpy as np
 from scipy import special
 
 from pcareport.monitor.forecast import Forecaster
-from pcareport.monitor.robust import filled
+from pcareport.monitor.robust import filled, quantile
 from pcareport.monitor.series import Level
 from pcareport.monitor.surprise import FEWEST_MISSES
 from pcareport.monitor.thresholds import THRESHOLDS
@@ -60,12 +60,13 @@ class Step:
 
     def margin(self, cell: Cell) -> float:
         """Half the width of the usual range."""
-        quantile = -special.stdtrit(self.degrees[cell], self.budget[cell] / 2)
-        return float(np.maximum(quantile * self.sd[cell], self.least[cell]))
+        t = -special.stdtrit(self.degrees[cell], self.budget[cell] / 2)
+        return float(np.maximum(t * self.sd[cell], self.least[cell]))
 
 
 class Alerts:
-    def __init__(self, forecaster: Forecaster, window: int, year: int) -> None:
+    def __init__(self, values: Matrix, forecaster: Forecaster, window: int, year: int) -> None:
+        self.values = values
         self.forecaster, self.year, self.settling = forecaster, year, max(min(window, year // 2), 2)
         self.open: dict[Cell, Alert] = {}
 
@@ -106,5 +107,12 @@ class Alerts:
         wait = round(np.clip(gap / THRESHOLDS.settling, 2, self.settling if depth < 0.5 else self.year // 2))
         steady = age >= wait and gap > np.median(earlier[-wait:]) - 2 * sd
         lasting = (steady and depth < 1) or age >= self.year or not alert.grounded
+        lasting |= age >= 2 and self._is_ordinary(now, alert)
         settled = learn and (lasting or (age > 2 and gap < 2 * wander))
         return replace(alert, state="settled") if settled else alert
+
+    def _is_ordinary(self, now: int, alert: Alert) -> bool:
+        """Whether a quarter of the year before went as far. What ebbs after a wave has not collapsed."""
+        line = self.values[:, *alert.cell] * alert.direction
+        before = line[max(alert.since - self.year, 0) : alert.since]
+        return bool(np.isfinite(before).sum() > self.year / 2 and line[now] <= quantile(before, 0.75))

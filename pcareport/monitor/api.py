@@ -54,9 +54,7 @@ def compare(baseline: Source, current: Source, **options: Any) -> Comparison:
     now = now.filter(starts.is_in(before.select(starts).to_series().implode()).not_().fill_null(True))
     history = gather(tables, pl.concat([before, now]), first_log + second_log, columns, calendar)
     if start not in history.panel.periods:
-        raise DataError(
-            f"{history.name or 'The table'} has no labelled rows from {start} on. Check the data."
-        )
+        raise DataError(f"{history.name or 'The table'} has only empty rows from {start} on. Check the data.")
     return next(follow(Monitor(history, settings), start))
 
 

@@ -85,7 +85,8 @@ def _subjects(period: JudgedPeriod) -> list[Doubt]:
         else THRESHOLDS.smallest_part / present[earlier].any(axis=0).sum()
     )
     missing &= sizes >= least * sizes.sum()
-    return [Doubt("subjects", _names(period, missing))] * bool(missing.any())
+    names = _names(period, missing)
+    return [Doubt("subjects", names)] * bool(names or (missing.any() and not series.panel.labelled))
 
 
 def _blanks(period: JudgedPeriod) -> list[Doubt]:

@@ -33,7 +33,7 @@ class Detector:
         }
         self.regression = np.zeros((2, *shape))
         """Sums of products and of squares, for each series' miss on that of its peers."""
-        self.alerts = Alerts(self.forecaster, window, calendar.year)
+        self.alerts = Alerts(self.values, self.forecaster, window, calendar.year)
         self.steps: list[Step] = []
 
     def skip(self, periods: int) -> None:
@@ -159,9 +159,12 @@ class Detector:
         )
         sampling = series.sampling[now] * here**2
         # The earlier misses hold the usual sampling error, but not that of one huge order.
-        excess = sampling - filled(median(series.sampling[max(now - 3, 0) : now])) * before**2
+        lately = filled(median(series.sampling[max(now - 3, 0) : now]))
+        excess = sampling - lately * before**2
         grain = (THRESHOLDS.grain * series.grain * slope) ** 2 / np.where(series.summed, 1, members)
         floor = np.maximum(grain, (1e-6 * slope * (np.abs(usual) + series.knee / PLAIN_KNEE)) ** 2)
+        # Where two or three orders were expected, none is no surprise.
+        floor = np.maximum(floor, lately * slope**2 * series.summed)
         extra = np.maximum(excess, 0) + (THRESHOLDS.uneven * allowed) ** 2
 
         of_subject, of_row = THRESHOLDS.shared_noise
@@ -179,7 +182,7 @@ class Detector:
                     median(found[level].noise), count(found[level].noise) >= THRESHOLDS.fewest_peers
                 )
                 common = of_subject**2 * (np.arange(len(misses)) == 0)[:, None]
-                assumed = filled(typical**2 * (common + 1 / members), assumed)
+                assumed = filled(assumed, typical**2 * (common + 1 / members))
         return found, correlations
 
     def _learn(

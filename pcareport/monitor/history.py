@@ -20,12 +20,14 @@ from pcareport.monitor.days import short_periods
 from pcareport.monitor.panel import Panel
 from pcareport.monitor.periods import Calendar
 from pcareport.monitor.robust import filled, ratio
+from pcareport.monitor.thresholds import THRESHOLDS
 from pcareport.options import CompareOptions
 from pcareport.stats.arrays import Indices, Matrix
 
 # About 4 GB of working arrays.
 MOST_CELLS = 20_000_000
 FEWEST_REPEATING = 0.2
+MOSTLY_FILLED = 0.8
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,8 +43,7 @@ class History:
     rows: dict[dt.date, pl.DataFrame]
     """Without a label, each period's rows: their group, then the measures by position."""
     undated: int
-    unlabelled: int
-    """Counts of the rows that were left out for a blank date, and for a blank label."""
+    """How many rows were left out for a blank date."""
     passing_label: tuple[str, ...]
     """A label whose values do not come back, as order numbers, and which is therefore not used."""
 
@@ -64,17 +65,22 @@ def gather(
 ) -> History:
     undated = rows["day"].null_count()
     rows = rows.drop_nulls("day").with_columns(start=calendar.starts(pl.col("day")))
+    values = [str(position) for position in range(len(columns.variables))]
     passing: tuple[str, ...] = ()
-    unlabelled = 0
     if columns.label and not _comes_back(rows):
         passing, columns = columns.label, replace(columns, label=())
     if columns.label:
-        unlabelled, rows = rows["label"].null_count(), rows.drop_nulls("label")
+        # An order with no customer's name is no subject, but it is still part of the business.
+        rows = rows.filter(pl.any_horizontal(pl.col("label", *values).is_not_null()))
+        rows = rows.with_columns(pl.col("label").fill_null(""))
     if columns.label and columns.group and _straddles(rows):
         # An airline that flies at home and abroad is two subjects, or a group's total would be wrong.
         columns = replace(columns, label=(*columns.label, columns.group))
         rows = rows.with_columns(label=joined([rows["label"], rows["group"]], BETWEEN_KEYS))
-    values, by_period = [str(position) for position in range(len(columns.variables))], {}
+    rows = _with_blanks_as_none(
+        rows, [at for at, name in zip(values, columns.variables, strict=True) if name in columns.summed]
+    )
+    by_period = {}
     if not columns.label:
         rows = rows.with_columns(label=pl.col("group").fill_null(""))
     if not columns.label or rows["label"].n_unique() == 1:
@@ -85,18 +91,20 @@ def gather(
     panel = _panel(rows, values, columns, calendar)
     percent = frozenset(table.names[at] for table in tables for at in table.percent)
     return History(
-        tables[-1].name,
-        paths,
-        log,
-        columns,
-        percent,
-        calendar,
-        panel,
-        by_period,
-        undated,
-        unlabelled,
-        passing,
+        tables[-1].name, paths, log, columns, percent, calendar, panel, by_period, undated, passing
     )
+
+
+def _with_blanks_as_none(rows: pl.DataFrame, summed: list[str]) -> pl.DataFrame:
+    """Where a total's rows are often blank, as with a column to each product, a blank is 0."""
+    if not any(rows[name].has_nulls() for name in summed):
+        return rows
+    opening = rows.filter(pl.col("start").rank("dense") <= THRESHOLDS.opening)
+    known = pl.col(summed).is_not_null()
+    shares = opening.select(known.sum() / known.any().over("start", "label").sum()).row(0)
+    # NaN is a column that starts later, and follows the others.
+    sparse = [name for name, share in zip(summed, shares, strict=True) if not share > MOSTLY_FILLED]
+    return rows.with_columns(pl.col(sparse).fill_null(0)) if np.fmin.reduce(shares) <= MOSTLY_FILLED else rows
 
 
 def _comes_back(rows: pl.DataFrame) -> bool:

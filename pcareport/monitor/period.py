@@ -143,7 +143,9 @@ class JudgedPeriod:
             nobody = pl.repeat(None, rows.height, dtype=pl.String, eager=True)
             groups = rows["group"] if panel.groups else nobody
             return Rows(matrix(rows.drop("group"))[:, self.columns], nobody, groups)
-        at = np.flatnonzero((panel.rows[period] > 0) & ~self.series.is_total[period])
+        at = np.flatnonzero(
+            (panel.rows[period] > 0) & ~self.series.is_total[period] & np.not_equal(panel.subjects, "")
+        )
         labels, groups = (
             pl.Series([*names, None], dtype=pl.String) for names in (panel.subjects, panel.groups)
         )

@@ -132,6 +132,7 @@ def build_series(panel: Panel) -> Series:
         # A subject that alone is the whole business is not a subject as well.
         highest = rank == rank.max(axis=1, keepdims=True)
         own[highest & (highest.sum(axis=1, keepdims=True) == 1)] = np.nan
+        own[:, np.equal(panel.subjects, "")] = np.nan
         pairs = ((values, own), (sampling, own_sampling), (mix, np.zeros(own.shape)))
         values, sampling, mix = (np.concatenate(pair, axis=1) for pair in pairs)
     for period in np.flatnonzero(panel.usual_days):

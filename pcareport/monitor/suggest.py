@@ -11,6 +11,7 @@ from pcareport.data.column_names import names_a_code, words_of
 from pcareport.data.table import Table
 from pcareport.monitor.columns import Columns, choose_columns, read_rows, texts
 from pcareport.monitor.dates import period_of, read_days
+from pcareport.monitor.history import MOSTLY_FILLED
 from pcareport.options import CompareOptions
 
 MOST_SUBJECTS = 500
@@ -49,7 +50,7 @@ def suggest(table: Table, options: CompareOptions) -> dict[str, Any]:
     ]
     measures = [name for name in cells if name not in unfit] or list(cells)
     percent = {table.names[at] for at in table.percent}
-    totals = [name for name in measures if name not in percent and _adds_up(name, cells[name])]
+    totals = [name for name in measures if name not in percent and _adds_up(name, cells[name], rows.height)]
     return {
         "period": period_of(days),
         "label": columns.label,
@@ -117,13 +118,15 @@ def _accumulates(cells: pl.DataFrame, rows: pl.DataFrame) -> bool:
     )
 
 
-def _adds_up(name: str, cells: pl.DataFrame) -> bool:
+def _adds_up(name: str, cells: pl.DataFrame, rows: int) -> bool:
     """By its name or else, if it is never negative, by being a count or by growing with a subject's size."""
     words, value = words_of(name).partition(" by ")[0] + " %" * ("%" in name), cells["value"]
     if LEVEL.search(words) or not cells.height:
         return False
     if MONEY.search(words) or AMOUNT.search(words):
         return True
+    if cells.height < MOSTLY_FILLED * rows and value.min() == 1 == value.mode().min():
+        return True  # blank where there were none
     sizes = cells.group_by("label").agg(pl.col("value").mean())["value"].to_numpy()
     counted = value.n_unique() > 10 and (
         np.mean(value.to_numpy() % 1 == 0) > 0.3 or (value == 0).sum() > len(value) / 100

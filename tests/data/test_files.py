@@ -152,3 +152,10 @@ def test_small_files_are_read_together_as_they_would_be_alone(saved, shops, note
 def test_small_files_keep_their_own_decimal_marks(saved):
     paths = [saved(f"a;b\n1{mark}5;2{mark}250\n3;4\n") for mark in ",,.,"]
     assert read(paths).rows() == [(1.5, 2.25), (3, 4)] * 4
+
+
+@pytest.mark.parametrize("shift", range(3))
+def test_long_utf8_file_wherever_its_sample_is_cut(saved, shift):
+    names = ["あ" * 30] * 4000
+    text = "name,a\n" + "x" * shift + "".join(f"{name},1\n" for name in names)
+    assert read(saved(text))["name"][1:].to_list() == names[1:]

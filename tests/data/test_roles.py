@@ -103,3 +103,15 @@ def test_groups_merge_over_spacing_but_case_and_width_are_pointed_out(themed):
 def test_text_cannot_be_analysed(themed):
     with pytest.raises(DataError, match='"note" holds text'):
         pcareport.fit(themed().with_columns(note=pl.lit("x")), columns=["v0", "note"])
+
+
+def test_a_name_that_repeats_names_the_rows_with_the_column_that_tells_them_apart(themed):
+    keys = pl.DataFrame({"sex": ["men"] * 30 + ["women"] * 30, "town": [f"town {i}" for i in range(30)] * 2})
+    analysis = pcareport.analyze(keys.hstack(themed(60)))
+    assert analysis.scan.sample.labels[::59] == ["town 0 men", "town 29 women"]
+    assert pcareport.analyze(keys.drop("sex").hstack(themed(60))).model.label is None
+
+
+def test_the_year_of_a_report_dates_a_row_and_the_year_of_a_founding_measures_it(themed):
+    years = pl.DataFrame({"Report Year": SHUFFLED % 2 + 2022, "Year Founded": SHUFFLED + 1970})
+    assert reasons(years.hstack(themed(30))) == {"Report Year": "date"}

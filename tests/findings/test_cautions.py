@@ -23,7 +23,9 @@ def test_a_shared_trend_is_set_against_the_changes(cautions, said, prices):
     returns = np.diff(np.log(prices().drop("day").to_numpy()), axis=0)
     share = np.linalg.eigvalsh(np.corrcoef(returns.T))[-1] / 4
     assert cautions(prices())["trend"]["share_of_changes"] == pytest.approx(share)
-    assert f"explains {share:.0%}, not" in said(prices())[0] and "--transform change" in said(prices())[0]
+    assert (
+        f"explains about {share:.0%}, not" in said(prices())[0] and "--transform change" in said(prices())[0]
+    )
     assert "trend" not in cautions(prices(), transform="change")
 
 
@@ -112,4 +114,8 @@ def test_a_highest_code_that_is_no_part_of_the_scale_is_told(cautions):
     answers = np.where(unsure, 5, np.digitize(liking, [-1, 0, 1]) + 1)
     assert cautions(answers)["off_scale"]["option"] == "--missing-value 5"
     assert "off_scale" not in cautions(answers, missing_values="5")
-    assert "off_scale" not in cautions(np.digitize(liking, [-1.2, -0.4, 0.4, 1.2]) + 1)
+    plain = np.digitize(liking, [-1.2, -0.4, 0.4, 1.2]) + 1
+    assert "off_scale" not in cautions(plain)
+    # Many give one answer throughout, and some only the two extremes.
+    straight = np.repeat(rng.integers(1, 6, (900, 1)), 8, axis=1)
+    assert "off_scale" not in cautions(np.vstack([plain, straight, rng.choice([1, 5], (150, 8))]))

@@ -4,6 +4,7 @@ import numpy as np
 import polars as pl
 import pytest
 
+import pcareport
 from pcareport.findings.meaning import summarize
 
 
@@ -43,7 +44,7 @@ def test_iris_groups(said, fixtures):
 
 def test_random_and_small_groups_are_called_so(said, themed):
     first, rest = said(themed().with_columns(team=pl.Series(["a", "b"] * 28 + ["tiny"] * 4)))
-    assert "What team explains of the kept components is small" in first
+    assert "no clear difference by team" in first
     assert "differ no more than chance could explain" in rest
     assert "tiny is too small for Mahalanobis distances: a group needs at least 8 rows" in rest
 
@@ -127,8 +128,8 @@ def test_page_one_names_a_numeric_column_that_became_the_label(said, themed):
     assert "n names the rows, and is not analysed" in said(themed().with_columns(n=pl.int_range(pl.len())))[0]
 
 
-def test_a_skewed_table_is_called_uneven_rather_than_full_of_faults(said, themed):
-    assert "too uneven for the usual limits" in said(np.exp(themed(300, 20).to_numpy() / 2))[1]
+def test_a_skewed_table_is_not_called_full_of_faults(said, themed):
+    assert "The most unusual rows are" in said(np.exp(themed(300, 20).to_numpy() / 2))[1]
 
 
 def test_one_opposed_variable_among_many_leaves_an_overall_level(said):
@@ -176,3 +177,19 @@ def test_only_the_first_component_is_called_the_overall_level():
     _, second = summarize("abcd", loadings, np.array([0.5, 0.3]))
     assert (second.name.code, second.gist.code) == ("name.level", "gist.level")
     assert summarize("abcd", loadings[:, 1:], np.array([0.3]))[0].name.code == "name.overall"
+
+
+def test_page_one_says_what_is_unusual_about_a_row(said, themed):
+    table = themed(200)
+    table[16, "v2"] = 7
+    assert "row 17, with v2 at 7 (" in said(table)[0]
+
+
+def test_a_suggestion_is_for_the_analyst_and_not_on_page_one(said):
+    rng = np.random.default_rng(0)
+    answers = np.digitize(
+        rng.normal(size=(300, 4)).repeat(3, 1) + rng.normal(size=(300, 12)), [-2, -0.7, 0.7, 2]
+    )
+    first, rest = said(answers)
+    assert "--" not in first and "--rotate promax" in rest
+    assert "--rotate promax" in pcareport.Report(pcareport.analyze(answers)).to_text()

@@ -139,3 +139,9 @@ def test_a_rise_is_not_carried_on_through_the_fall_that_ends_it():
     history = pl.DataFrame({"sales": sales}).with_columns(week=weeks)
     expected = [one.summary["usual"][0] for one in replay(history, start="2025-09-01", sum="sales")]
     assert len(expected) == 20 and max(expected) < 1.2 * sales.max()
+
+
+def test_the_ebb_of_a_wave_is_soon_the_new_level(chain):
+    shops = chain(weeks=50)
+    shops.values[28:42, :, 0] *= np.geomspace(1, 1.03**14, 14)[:, None] ** np.linspace(1, 2.5, 14)[:, None]
+    assert story(shops.job(42), "overall")[:4] == ["new", "continuing", "settled", ""]

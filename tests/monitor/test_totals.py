@@ -118,3 +118,39 @@ def test_a_label_in_two_groups_counts_in_each_for_its_own_rows(orders):
 def test_months_written_as_numbers_date_the_rows():
     table = pl.DataFrame({"Activity Period": [202511, 202512, 202601], "passengers": [5.5, 6.5, 7.5]})
     assert [one.start.month for one in replay(table)] == [11, 12, 1]
+
+
+@pytest.mark.parametrize("days", [2, 5])
+def test_a_part_week_is_set_against_what_those_days_usually_bring(days):
+    rng = np.random.default_rng(0)
+    usual = np.tile([100, 100, 100, 100, 200, 600, 800], 20)
+    table = pl.DataFrame(
+        {"day": np.datetime64(FIRST) + np.arange(140), "sales": usual * rng.lognormal(0, 0.03, 140)}
+    )
+    comparison = next(replay(table.head(133 + days), start=LAST, sum="sales"))
+    assert comparison.summary["usual"][0] == pytest.approx(usual[:days].sum(), rel=0.05)
+    assert not comparison.details
+    assert f"on {days} of the usual 7 days. The expected totals are for those" in " ".join(
+        Report(comparison).doubts
+    )
+
+
+def test_orders_without_a_label_count_in_the_total(orders):
+    table = orders.with_columns(country=pl.when(pl.row_index() % 3 > 0).then("country"))
+    comparison = last(table)
+    assert comparison.summary["value"][0] == pytest.approx(orders.filter(IN_LAST)["revenue"].sum())
+    assert all(mover.subject for mover in comparison.movers)
+
+
+def test_a_product_left_blank_in_most_orders_adds_up_as_none(orders):
+    table = orders.with_columns(jam=pl.when(pl.row_index() % 7 == 0).then(1 + pl.row_index() % 3))
+    summary = last(table, sum=["revenue", "jam"]).summary
+    assert summary.filter(variable="jam")["value"][0] == pytest.approx(table.filter(IN_LAST)["jam"].sum())
+
+
+def test_no_order_from_a_small_town_is_no_news():
+    rng = np.random.default_rng(1)
+    towns = rng.choice(["a", "b", "c", "small"], 1200, p=[0.32, 0.32, 0.31, 0.05])
+    days = np.datetime64(FIRST) + rng.integers(140, size=1200)
+    table = pl.DataFrame({"day": days, "country": towns, "revenue": rng.lognormal(3, 0.2, 1200)})
+    assert not last(table.filter(~IN_LAST | (pl.col("country") != "small"))).details

@@ -129,3 +129,30 @@ def test_order_lines_are_followed_by_country(run_init):
         ("Quantity", "Revenue"),
         "Revenue",
     )
+
+
+@pytest.mark.parametrize(
+    ("parts", "first"),
+    [
+        ({"Year": "%Y", "Month": "%B"}, date(2023, 4, 1)),
+        ({"年": "%Y年", "月": "%-m月"}, date(2023, 4, 1)),
+        ({"month": "%m", "day": "%d", "year": "%Y"}, date(2023, 4, 1)),
+        ({"year": "%G", "week": "%V"}, date(2023, 3, 27)),
+        ({"Activity": "%Y%m"}, date(2023, 4, 1)),
+    ],
+)
+def test_a_date_in_parts_dates_the_history(run_init, parts, first):
+    days = pl.date_range(first, date(2025, 3, 1), "1w" if "week" in parts else "1mo", eager=True)
+    table = pl.DataFrame(
+        {name: days.dt.to_string(form).str.strip_prefix("0") for name, form in parts.items()}
+    )
+    table.with_columns(sales=100 + pl.row_index() % 5).write_csv("t.csv")
+    run_init("t.csv")
+    job = load_job(Path("t.toml"))
+    assert load_history(job.files(), job.compare).panel.periods == tuple(days)
+
+
+def test_a_japanese_fiscal_year_runs_from_april(run_init):
+    months = [*range(4, 13), 1, 2, 3]
+    pl.DataFrame({"年度": [2024] * 12, "月": months, "売上": [5, 7, 6] * 4}).write_csv("t.csv")
+    assert "Month of 2025-03" in run_init("t.csv").splitlines()[-3]

@@ -20,7 +20,7 @@ _UNICODE = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be")
 _ENCODINGS = (*_UNICODE, "cp932", "cp1252")
 # Their words are runs of bytes above ASCII. Without such a word they would only claim a £ or a ³.
 _OTHER_SCRIPTS = ("euc-jp", "cp949", "gb18030", "big5", "cp1251")
-# No character# No character of those encodings has one of these separators for its second byte.
+# No character of those encodings has one of these separators for its second byte.
 _SEPARATORS = rb'[,;\t"]'
 
 
@@ -98,7 +98,9 @@ class Text:
             (codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
         ):
             start = raw.rfind(b"\n", 0, int((np.frombuffer(raw, np.uint8) > 0x7F).argmax())) + 1
-            lines = (line for line in raw[start : start + (1 << 18)].splitlines() if not line.isascii())
+            # Cut inside a character, UTF-8 would look like another encoding.
+            shown = raw[start : raw.rfind(b"\n", start, start + (1 << 18)) + 1 or None]
+            lines = (line for line in shown.splitlines() if not line.isascii())
             cells = (cell for line in lines for cell in re.split(_SEPARATORS, line))
             words = (cell.strip(b"0123456789. ") for cell in cells)
             raw = b",".join(dict.fromkeys(word for word in words if re.search(rb"[^ -@]", word))) + b"\n"

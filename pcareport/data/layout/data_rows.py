@@ -25,6 +25,8 @@ from pcareport.errors import DataError
 from pcareport.options import ReadOptions
 from pcareport.stats.arrays import Matrix
 
+MOST_LABELS = 3
+
 
 class DataRows:
     """The first rows show which columns hold numbers and which hold labels."""
@@ -41,7 +43,7 @@ class DataRows:
         self._labels = sorted(
             {len(letters) - len(letters.lstrip()), letters.find(WORD)} & {*range(raw.width)}
         )
-        self.worded = [index for index, letter in enumerate(letters) if letter == WORD]
+        self.worded = [index for index, letter in enumerate(letters) if letter == WORD][:MOST_LABELS]
         self.unnamed = [raw.width]
         """The columns that must stay blank."""
         # Sums are checked before it is known which rows are data, so the first rows alone give the mark.
@@ -103,7 +105,7 @@ class DataRows:
     def _without_summaries(self, rows: Chunk, last: bool, before: int) -> Chunk:
         numbers = cache(partial(self.numbers, rows, self.numeric[:200]))
         wanted = "totals" not in self._options.as_written
-        named = footer.named_totals(rows, self._labels, numbers) if wanted else {}
+        named = footer.named_totals(rows, sorted({*self._labels, *self.worded}), numbers) if wanted else {}
         keep = np.ones(len(rows.lines), bool)
         if last:
             summaries, footnotes = footer.footer(rows, self._pattern, named)

@@ -12,14 +12,18 @@ from pcareport.data.layout.bounds import ABSENT, BLANK, DATE, NUMBER, WORD, type
 from pcareport.data.values.numbers import PADDING, concatenate, normalize_cell, to_numbers
 from pcareport.stats.arrays import Matrix
 
-_NEVER_A_NAME = "sub-? ?total|grand total|[合総小] *計|総 *数|総合計|全 *国(?:計|平均)?|national average"
+_NEVER_A_NAME = "sub-? ?total|grand total|[合総小] *計|総 *数|総合計|全? *国(?:計|平均)?|national average"
 _TOTAL = f"{_NEVER_A_NAME}|totals?|totale|totaal|sum|summe|somme|suma|gesamt|insgesamt|計|全体"
 _SUMMARY = re.compile(rf"(?:{_TOTAL}|overall|average|avg|mean|平 *均値?)\.? *(?:\(.*\))? *:?")
 _STATISTIC = re.compile(
     r"(?:min|max)(?:imum)?|median|s\.?d\.?|st(?:d|andard)?.{0,2}dev.*|std|count|n|最[大小]値?|中央値|標準偏差"
 )
 _FOOTNOTE = re.compile(r"[*※†`]|# |//|\(?注|(?:data )?(?:sources?|notes?|出典|出所|資料|備考) *[0-9]*[:)]|©")
-TOTAL_LABEL = rf"(?i)^\s*(?:{_TOTAL})(?:[ :(（]|$)|(?: totals?|計)\s*$"
+_CODE = "(?:[0-9]+[_ .])?"
+_AVERAGE = r"(?i)(?:(?:^| )(?:average|avg|mean)|平均値?)\s*$"
+TOTAL_LABEL = rf"(?i)^\s*{_CODE}(?:{_TOTAL})(?:[ :(（]|$)|(?: totals?|計)\s*$"
+# In standard deviations, as a root mean square. An ordinary row of five columns is this central once in 100.
+_CENTRAL = 0.35
 _MOST_FOOTER_ROWS = 200
 
 
@@ -46,12 +50,17 @@ def adds_up(row: Matrix, sums: Matrix, share: float = 0.5) -> NDArray[np.bool_]:
 
 
 def named_totals(rows: Chunk, labels: Sequence[int], parse: Callable[[], Matrix]) -> dict[int, str]:
-    """Rows anywhere that say they are totals: "Subtotal", or "North total" if the rows beside it add up."""
+    """Rows anywhere that say they are totals: "Subtotal", or "North total" if the rows beside it add up.
+
+    So is a lone "League average", if it lies at the centre of the others.
+    """
     found: dict[int, str] = {}
     for index in labels:
         column = rows.cells.to_series(index)
         if column.dtype == pl.String:
-            hits = column.str.contains(TOTAL_LABEL).arg_true()
+            hits = column.str.contains(f"{TOTAL_LABEL}|{_AVERAGE}").arg_true()
+            said = column.gather(hits)
+            hits = hits.filter(said.str.contains(TOTAL_LABEL) | said.is_unique())
             # Where every row says 総数 or 全国, that is what the table is about.
             if len(hits) == column.count() > 2 and 2 * len(hits) > len(column):
                 continue
@@ -66,10 +75,15 @@ def named_totals(rows: Chunk, labels: Sequence[int], parse: Callable[[], Matrix]
     lengths = np.diff(places, prepend=-1, append=len(values)) - 1
     beside = [adds_up(claimed, runs[side]) & (lengths[side] > 1) for side in (slice(-1), slice(1, None))]
     proven = beside[0] | beside[1] | adds_up(claimed, running[-1])
+    averages = [at for at, row in enumerate(places.tolist()) if re.search(_AVERAGE, found[row])]
+    if averages and len(values) > len(places) + 2:
+        others = np.ma.masked_invalid(np.delete(values, places, axis=0))
+        gaps = (np.ma.masked_invalid(claimed[averages]) - others.mean(axis=0)) / others.std(axis=0)
+        proven[averages] |= ((gaps**2).mean(axis=1) < _CENTRAL**2).filled(False)
     return {
         row: found[row]
         for row, sure in zip(places.tolist(), proven, strict=True)
-        if sure or re.fullmatch(_NEVER_A_NAME, normalize_cell(found[row]).lower())
+        if sure or re.fullmatch(f"{_CODE}(?:{_NEVER_A_NAME})", normalize_cell(found[row]).lower())
     }
 
 

@@ -43,12 +43,16 @@ def has_subtotals(values: Matrix, labels: Sequence[pl.Series]) -> bool:
 
 
 def _units(values: Matrix) -> Vector:
-    """The last decimal place that each column is written to."""
+    """The last decimal place that each column is written to, or the step between its few values."""
     first = values[:: max(len(values) // 200, 1)]
     units = np.full(values.shape[1], 1e-7)
     for places in range(6, -1, -1):
         scaled = first * 10.0**places
         units[(np.abs(scaled - np.rint(scaled)) < 1e-4).all(axis=0)] = 10.0**-places
+    # Twelfths written to six places add up by chance as easily as whole numbers do.
+    for index, column in enumerate(first.T):
+        if 1 < len(levels := np.unique(column)) <= np.count_nonzero(column) / 2:
+            units[index] = max(units[index], np.median(np.diff(levels)))
     return units
 
 

@@ -8,14 +8,14 @@ import polars as pl
 
 from pcareport.data.chunks import HEAD_ROWS, Chunk
 from pcareport.data.layout import sums
-from pcareport.data.layout.data_rows import DataRows
+from pcareport.data.layout.data_rows import MOST_LABELS, DataRows
 from pcareport.data.layout.footer import TOTAL_LABEL
 from pcareport.data.read_log import LONGEST_EXAMPLE, ReadLog, TotalRow
 from pcareport.data.table import Batch, Table, TableView
 from pcareport.data.values.numbers import PADDING
 from pcareport.errors import DataError
 
-MOST_COLUMNS, MOST_CELLS, MOST_LABELS, WATCHED_COLUMNS = 30, 20_000_000, 3, 5
+MOST_COLUMNS, MOST_CELLS, WATCHED_COLUMNS = 30, 20_000_000, 5
 _MAY_BE_TOTAL = TOTAL_LABEL + r"|^(?:all|overall|全[国店社体])(?:$|[ :(（,-])"
 
 
@@ -26,7 +26,7 @@ class Totals:
         self, data: DataRows, first: Chunk, streamed_rows: int | None, wanted: bool, version: int
     ) -> None:
         """Without `streamed_rows`, `first` is the whole source. Version 1 knew only a closing total."""
-        self._data, self._labels, self._closing_only = data, data.worded[:MOST_LABELS], version == 1
+        self._data, self._labels, self._closing_only = data, data.worded, version == 1
         self._columns = data.numeric[
             : min(max(MOST_CELLS // (streamed_rows or 1), WATCHED_COLUMNS), MOST_COLUMNS)
         ]

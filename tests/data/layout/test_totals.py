@@ -162,3 +162,29 @@ def test_the_national_row_of_a_table_of_rates_is_a_total(saved, shops):
 def test_what_every_row_says_marks_no_total(saved, shops, word):
     rows = shops().select(pl.lit(word).alias("area"), pl.all())
     assert read(saved(rows.write_csv())).equals(rows)
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_twelfths_add_up_by_chance_only(saved, seed):
+    rng = np.random.default_rng(seed)
+    months = (rng.integers(13, size=(3000, 6)) * (rng.random((3000, 6)) < 0.5) / 12).round(6)
+    frame = pl.DataFrame(months).select(pl.format("c{}", pl.row_index()).alias("customer"), pl.all())
+    assert read(saved(frame.write_csv())).height == 3000
+
+
+def test_totals_named_in_a_later_column_and_after_a_code(saved, shops):
+    rates = shops().select(
+        pl.format("R{}", pl.row_index()).alias("code"), "shop", "rate", pl.col("staff") / 7
+    )
+    parts = [rates.clone().insert_column(2, pl.lit(sex).alias("sex")) for sex in ("0_総数", "1_男")]
+    assert read(saved(pl.concat(parts).write_csv())).equals(parts[1])
+
+
+@pytest.mark.parametrize(
+    ("name", "shift", "rows"), [("League average", 0, 20), ("県平均", 0, 20), ("Joe Average", 1, 21)]
+)
+def test_an_average_among_the_rows_must_lie_at_their_centre(saved, shops, name, shift, rows):
+    table = shops().cast({pl.Int64: pl.Float64})
+    numbers = pl.exclude("shop")
+    average = table.select(pl.lit(name).alias("shop"), (numbers.mean() + shift * numbers.std()).round(1))
+    assert read(saved(pl.concat([table[:9], average, table[9:]]).write_csv())).height == rows
