@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, cast
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -176,7 +176,7 @@ class Analysis:
         return clusters.stand_apart(self.principal_scores(self.scan.sample)[:, : self.model.k], centres)
 
     @cached_property
-    def trend(self) -> preview.Trend | None:
+    def trend(self) -> preview.SharedTrend | None:
         """Where PC1 is a trend over time, which hides how the variables move."""
         changes = changes_for(self.table, self.fit.roles, structs.replace(self.options, transform="none"))
         return preview.find_trend(self.table, self.model.preparation, changes, self.model.pca.standardized)
@@ -237,11 +237,9 @@ class Analysis:
     @property
     def summary(self) -> pl.DataFrame:
         """In original units."""
-        (mean, sd), low, high = (
-            self.scan.units,
-            self.original(self.scan.minimum),
-            self.original(self.scan.maximum),
-        )
+        (mean, sd) = self.scan.units
+        low = self.original(self.scan.minimum)
+        high = self.original(self.scan.maximum)
         columns = {
             "mean": mean,
             "sd": sd,
@@ -390,14 +388,19 @@ class Analysis:
 
     def day(self, label: str) -> dt.date | None:
         """The date that a label stands for, where the rows are named by their days."""
-        timeline = self.fit.roles.timeline
+        return self._days.get(label)
+
+    @cached_property
+    def _days(self) -> dict[str, dt.date]:
+        timeline, scan = self.fit.roles.timeline, self.scan
         if timeline and not timeline.per_year and self.time_name == self.model.label:
+            kept = (scan.first, scan.sample, scan.unusual, *scan.highest, *scan.lowest)
+            cells = pl.concat(rows.texts["when"] for rows in kept)
             with suppress(DataError):
-                cells = pl.Series([label]).append(self.scan.sample.texts["when"])
                 clock = to_times(cells, self.options, "")[0]
                 if clock.dt.day().n_unique() > 4 and (clock == clock.dt.truncate("1d")).all():
-                    return cast("dt.date", clock.dt.date()[0])
-        return None
+                    return dict(zip(cells, clock.dt.date(), strict=True))
+        return {}
 
     def principal_scores(self, rows: Rows) -> Matrix:
         pca = self.model.pca

@@ -7,10 +7,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from pcareport.cli.flags import FILE, Sectioned, expand_wildcards, flags, pick
-from pcareport.cli.outputs import (
-    check_outputs,
-    wrote,
-)
+from pcareport.cli.outputs import check_outputs, wrote
 from pcareport.options import ReadOptions
 
 if TYPE_CHECKING:

@@ -7,7 +7,7 @@ from typing import Literal, TypeVar
 MOST_TOTALS_NAMED = 5
 LONGEST_EXAMPLE = 60
 SkipReason = Literal["above", "blank", "footnote", "total", "after_last_row", "repeated_header"]
-Change = Literal["missing_code", "limit", "dash", "estimate", "negative", "fraction", "worded", "duration"]
+Reading = Literal["missing_code", "limit", "dash", "estimate", "negative", "fraction", "worded", "duration"]
 
 
 @dataclass(frozen=True)
@@ -73,7 +73,7 @@ class StrayCells:
 class Reinterpreted:
     """Cells of a column that were not taken at face value, with the text and the value of the first."""
 
-    change: Change
+    change: Reading
     column: str
     count: int
     example: str

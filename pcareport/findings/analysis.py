@@ -59,7 +59,7 @@ class Findings:
     limits: tuple[Note, ...]
     power: list[Note]
     first_row: Note
-    group_title: Note | None
+    group_title: Note
     categories: list[Note]
     groups: list[Note]
     group_profiles: list[ProfileText]
@@ -120,11 +120,7 @@ def find(analysis: Analysis) -> Findings:
         limits=trust.limits(analysis),
         power=trust.power(analysis),
         first_row=meaning.row_name(analysis, analysis.scan.first.labels[0]),
-        group_title=note("name.given", name=grouped.column)
-        if grouped
-        else note("column.segment")
-        if analysis.groups
-        else None,
+        group_title=note("name.given", name=grouped.column) if grouped else note("column.segment"),
         categories=categories.highlights(analysis, links, LINKS_IN_FULL),
         groups=[groups.verdict(grouped), *groups.evidence(grouped)] if grouped and tested else [],
         group_profiles=groups.describe(analysis, analysis.group_profiles),

@@ -139,12 +139,9 @@ def _verdict(comparison: Comparison, told: list[ChangeText]) -> tuple[list[Note]
     if big := _big_move(comparison):
         return [_standing(comparison, big), note("verdict.big_move"), *lasting], comparison.main
     main = [_standing(comparison, row) for row in _main_row(comparison)]
-    quiet = note(
-        "verdict.nothing_new"
-        if told
-        else "verdict.quiet"
-        if "overall" in comparison.judged and not comparison.doubts
-        else "verdict.partly_quiet"
+    whole = "overall" in comparison.judged and not comparison.doubts
+    quiet = (
+        note("verdict.nothing_new") if told else note("verdict.quiet" if whole else "verdict.partly_quiet")
     )
     return [quiet, *main, *lasting], comparison.main
 

@@ -169,10 +169,8 @@ def _reasons(comparison: Comparison, change: Change) -> tuple[Note, ...]:
     if not change.movers:
         return ()
     named = change.parts or change.movers[:2]
-    names, share = (
-        tuple(who(comparison, one.kind, one.subject) for one in named),
-        sum(one.share for one in named),
-    )
+    names = tuple(who(comparison, one.kind, one.subject) for one in named)
+    share = sum(one.share for one in named)
     if not change.parts:
         return (note("reason.broad", names=names),)
     return (

@@ -1,8 +1,5 @@
 """What became of every row and column."""
 
-from collections.abc import Sequence
-from itertools import accumulate
-
 from pcareport.analysis import Analysis
 from pcareport.data.keys import look_alikes
 from pcareport.data.table import Table
@@ -11,7 +8,7 @@ from pcareport.findings.reading import NAMED_IN_FULL, NAMED_ON_PAGE_ONE, by_reas
 from pcareport.model.accumulate import FIRST_ROWS_NAMED, MOST_GROUPS
 from pcareport.notes import Note, Several, note
 
-NAME_WIDTH = 150
+MOST_NUMERIC = 20
 
 
 def preparation(analysis: Analysis) -> list[Note]:
@@ -40,7 +37,7 @@ def for_page_one(analysis: Analysis) -> list[Note]:
     notes = preparation(analysis) + _blanks(analysis)
     if describing := tuple(table.names[p] for p in _describing(analysis)):
         numeric = sum(_is_numeric(table, p) for p in _describing(analysis))
-        listed = Several(describing, _room(describing[: max(numeric, NAMED_ON_PAGE_ONE)]))
+        listed = Several(describing, min(max(numeric, NAMED_ON_PAGE_ONE), MOST_NUMERIC))
         notes.append(note("account.describing", count=len(describing), names=listed))
     times = roles.timeline.columns if roles.timeline else ()
     naming = [p for p in roles.excluded if p == roles.label or table.names[p] in times]
@@ -52,21 +49,13 @@ def for_page_one(analysis: Analysis) -> list[Note]:
     unasked = [
         p for p in idle if _is_numeric(table, p) and roles.excluded[p] not in ("by_request", "not_chosen")
     ]
-    unused = by_reason(
-        ((table.names[p], roles.excluded[p]) for p in unasked), _room([table.names[p] for p in unasked])
-    )
+    unused = by_reason(((table.names[p], roles.excluded[p]) for p in unasked), MOST_NUMERIC)
     unused += by_reason(
         ((table.names[p], roles.excluded[p]) for p in idle if p not in unasked), NAMED_ON_PAGE_ONE
     )
     if unused:
         notes.append(note("account.columns_left_out", reasons=unused))
     return notes + reading.for_page_one(analysis.log) or [note("account.nothing_left_out")]
-
-
-def _room(names: Sequence[str]) -> int:
-    """How many of them page one can hold. A Japanese letter is twice as wide as a Latin one."""
-    widths = (sum(1 + (not letter.isascii()) for letter in name) for name in names[:NAMED_IN_FULL])
-    return max(sum(width <= NAME_WIDTH for width in accumulate(widths)), 1)
 
 
 def _describing(analysis: Analysis) -> list[int]:
@@ -127,8 +116,7 @@ def full_account(analysis: Analysis) -> list[Note]:
 
 def _blanks(analysis: Analysis) -> list[Note]:
     accumulated, done, notes = analysis.fit.accumulated, analysis.model.preparation, []
-    worst = tuple(done.blanks_by_source(accumulated.blanks - accumulated.empty_rows))
-    names = Several(worst, _room(worst[:NAMED_ON_PAGE_ONE]))
+    names = tuple(done.blanks_by_source(accumulated.blanks - accumulated.empty_rows))
     if filled := accumulated.filled_cells:
         share = filled / (analysis.rows_used * len(set(done.sources)))
         notes.append(note("account.imputed", count=filled, share=share, names=names))

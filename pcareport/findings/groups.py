@@ -34,14 +34,9 @@ def verdict(groups: Groups) -> Note:
     directions = min(test.df1 / (len(groups.levels) - 1), len(groups.levels) - 1)
     # Less what groups drawn at random would show, which is much when there are few rows.
     between = 1 - test.value ** (1 / directions) * (test.df1 + test.df2) / test.df2
-    return note(
-        "groups.clear"
-        if between >= CLEAR
-        else "groups.overlap"
-        if between >= OVERLAPPING
-        else "groups.slight",
-        column=groups.column,
-    )
+    if between >= CLEAR:
+        return note("groups.clear", column=groups.column)
+    return note("groups.overlap" if between >= OVERLAPPING else "groups.slight", column=groups.column)
 
 
 def segment_verdict(analysis: Analysis) -> Note | None:

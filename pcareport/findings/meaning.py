@@ -9,7 +9,7 @@ import numpy as np
 from pcareport.analysis import Analysis
 from pcareport.model.frames import component_keys
 from pcareport.model.model import Model
-from pcareport.notes import Note, Several, note
+from pcareport.notes import Note, note
 from pcareport.stats.arrays import Indices, Matrix, Vector, rounded
 
 DRIVING_LOADING = 0.4
@@ -23,7 +23,6 @@ OVERALL_SHARE = 0.75
 FEW_OPPOSED = 0.1
 # Among more variables that all move together, which few lead is an accident.
 MOST_LED = 15
-LONG_NAME = 36
 SIGNIFICANT = 0.05
 
 Shape = Literal["single", "loose", "inverse", "level", "overall", "contrast"]
@@ -91,16 +90,12 @@ def summarize(
     for index, key in enumerate(component_keys(loadings.shape[1], prefix)):
         column = loadings[:, index]
         leading = drivers(column)
-        kind, high, low = sides(variables, column, leading)
-        # Only the first component can be the overall level: the others are what remains beside it.
-        demoted: dict[Shape, Shape] = {"overall": "level"} if index else {}
-        gist = _gist(demoted.get(kind, kind), high, low, len(variables), levels)
+        gist = _gist(*sides(variables, column, leading, first=not index), len(variables), levels)
         if leaders and leaders[index]:
             leading = np.array([variables.index(name) for name in leaders[index]])
         else:
             leading = naming_drivers(column)
-        kind, high, low = sides(variables, column, leading)
-        kind = demoted.get(kind, kind)
+        kind, high, low = sides(variables, column, leading, first=not index)
         name = note(NAMES[kind], high=high[: 2 if kind == "level" else 1], low=low[:1])
         if index < len(given) and given[index]:
             name = note("name.given", name=given[index])
@@ -114,8 +109,7 @@ def _gist(
     if shape == "overall" and len(high) > MOST_LED:
         return note("gist.together", count=len(high), variables=width)
     if not any(name in levels for name in high + low):
-        most = 1 if any(len(name) > LONG_NAME for name in high[:3] + low[:3]) else 3
-        return note(GISTS[shape], high=Several(high, most), low=Several(low, most))
+        return note(GISTS[shape], high=high, low=low)
     # A level is had or not; it is not high or low.
     top, bottom = (
         tuple(note("gist.is" if name in levels else "gist.high", name=name) for name in names)
@@ -129,16 +123,17 @@ def _gist(
 
 
 def sides(
-    variables: Sequence[str], loadings: Vector, chosen: Iterable[int]
+    variables: Sequence[str], loadings: Vector, chosen: Iterable[int], first: bool = True
 ) -> tuple[Shape, tuple[str, ...], tuple[str, ...]]:
-    """The shape of a component, and its variables on each side."""
+    """The shape of a component, and its variables on each side. Only the first can be the overall level."""
     high, low = (tuple(variables[i] for i in chosen if sign * loadings[i] > 0) for sign in (1, -1))
     if low:
         return "contrast" if high else "inverse", high, low
     if len(high) == 1:
         return "single" if loadings.max() >= CLOSE_LOADING else "loose", high, low
     opposed = (loadings[drivers(loadings)] < 0).sum() > FEW_OPPOSED * len(high)
-    return "overall" if len(high) >= OVERALL_SHARE * len(variables) and not opposed else "level", high, low
+    overall = first and len(high) >= OVERALL_SHARE * len(variables) and not opposed
+    return "overall" if overall else "level", high, low
 
 
 def sole_leaders(model: Model, components: int) -> list[tuple[str, ...]]:

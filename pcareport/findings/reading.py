@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable
 
-from pcareport.data.read_log import Change, ReadLog, Reinterpreted, SkippedLines, StrayCells, TotalRow
+from pcareport.data.read_log import Reading, ReadLog, Reinterpreted, SkippedLines, StrayCells, TotalRow
 from pcareport.notes import Note, Several, note
 
 NAMED_ON_PAGE_ONE, NAMED_IN_FULL = 3, 40
@@ -187,14 +187,14 @@ def _workbook(log: ReadLog) -> list[Note]:
     return notes
 
 
-def _by_change(log: ReadLog) -> dict[Change, list[Reinterpreted]]:
+def _by_change(log: ReadLog) -> dict[Reading, list[Reinterpreted]]:
     found = defaultdict(list)
     for one in log.reinterpreted:
         found[one.change].append(one)
     return found
 
 
-def _reinterpreted(change: Change, found: list[Reinterpreted], most: int) -> Note:
+def _reinterpreted(change: Reading, found: list[Reinterpreted], most: int) -> Note:
     return note(
         REINTERPRETED[change],
         count=sum(one.count for one in found),

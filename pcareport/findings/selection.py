@@ -48,16 +48,10 @@ def reasons(model: Model, above_chance: int) -> list[Note]:
 def discussion(model: Model, above_chance: int) -> list[Note]:
     chosen, pca, counts = model.selection, model.pca, _counts(model)
     by_size, by_share = chosen.eigenvalue, chosen.cumulative
-    notes = [
-        note(
-            "rules.categories"
-            if pca.levels
-            else "rules.correlation"
-            if pca.standardized
-            else "rules.covariance",
-            **counts,
-        )
-    ]
+    if pca.levels:
+        notes = [note("rules.categories", **counts)]
+    else:
+        notes = [note("rules.correlation" if pca.standardized else "rules.covariance", **counts)]
     notes += reasons(model, above_chance)
     if by_size < pca.rank and pca.values[by_size] >= (1 - NEAR_EIGENVALUE) * chosen.eigenvalue_threshold:
         notes.append(note("rules.near_size", key=f"PC{by_size + 1}", value=pca.values[by_size], **counts))

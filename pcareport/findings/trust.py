@@ -100,10 +100,8 @@ def close_runs(analysis: Analysis, among: int) -> list[Note]:
 
 
 def closeness(analysis: Analysis) -> list[Note]:
-    first, *rest = close_runs(analysis, analysis.model.k) or [note("close.none")]
-    if rest:
-        return [first, note("close.also", runs=tuple(note("close.keys", **run.values) for run in rest))]
-    return [first] if analysis.above_chance or first.code != "close.none" else []
+    runs = close_runs(analysis, analysis.model.k)[:2]
+    return runs or [note("close.none")] * bool(analysis.above_chance)
 
 
 def dominance(analysis: Analysis) -> Note | None:

@@ -40,7 +40,7 @@ class Skew:
 
 
 @dataclass(frozen=True)
-class Trend:
+class SharedTrend:
     share_of_changes: float
     """The first component's, once changes are analysed instead."""
     other_pattern: bool
@@ -101,7 +101,9 @@ def find_skew(table: Table, preparation: Preparation, standardized: bool) -> Ske
     return Skew(tuple(logs), agreement) if agreement < AGREEMENT and held > HELD_BY_FEW else None
 
 
-def find_trend(table: Table, preparation: Preparation, changes: Changes, standardized: bool) -> Trend | None:
+def find_trend(
+    table: Table, preparation: Preparation, changes: Changes, standardized: bool
+) -> SharedTrend | None:
     """A first component that creeps from row to row, and that the variables' changes do not share."""
     narrowed = _narrowed(preparation)
     if preparation.changes or preparation.categories or not (levels := _quick(table, narrowed, standardized)):
@@ -134,7 +136,7 @@ def find_trend(table: Table, preparation: Preparation, changes: Changes, standar
     share = float(relative.pca.proportion[0])
     as_much = share > levels.pca.proportion[0] - SHARE_LOST
     alike = (relative.pca.vectors[:, 0] @ levels.pca.vectors[:, 0]) ** 2 > AGREEMENT
-    return None if as_much and alike else Trend(share, bool(as_much))
+    return None if as_much and alike else SharedTrend(share, bool(as_much))
 
 
 def _narrowed(preparation: Preparation) -> Preparation:

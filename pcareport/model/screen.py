@@ -58,10 +58,8 @@ def screen(
         if accumulated.rows - accumulated.firsts < FEWEST_ROWS:
             raise _too_few_rows(table, preparation, accumulated)
         before, roles = roles, _without_sparse(roles, watched, accumulated)
-        accumulated, watched = (
-            replace(accumulated, blanks=accumulated.blanks[: len(preparation.variables)]),
-            (),
-        )
+        accumulated = replace(accumulated, blanks=accumulated.blanks[: len(preparation.variables)])
+        watched = ()
         if roles.variables != before.variables:
             continue
         _check_columns(table, roles)

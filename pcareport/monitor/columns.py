@@ -51,10 +51,8 @@ def choose_columns(
 
     requested, summed = spelled(*options.columns), spelled(*options.sum)
     aside = spelled(*options.exclude), spelled(*options.supplementary)
-    label, group = (
-        tuple(spelled(*filter(None, options.label))),
-        next(iter(spelled(*filter(None, [options.group]))), None),
-    )
+    label = tuple(spelled(*filter(None, options.label)))
+    group = next(iter(spelled(*filter(None, [options.group]))), None)
     reasons: dict[str, str | None] = {}
     for table in tables:
         found = dict(zip(names, locate(names, table.names, table.name), strict=True))

@@ -16,9 +16,9 @@ from pcareport.monitor.memory import Axis, Memory
 from pcareport.monitor.period import JudgedPeriod
 from pcareport.monitor.robust import count, mean, only, varies
 from pcareport.options import CompareOptions
-from pcareport.stats import imputation
 from pcareport.stats.arrays import EPSILON, Indices, Matrix, Vector
 from pcareport.stats.eigen import Decomposition, decompose
+from pcareport.stats.imputation import Imputer
 from pcareport.stats.moments import summarize
 
 MOST_LEADERS = 3
@@ -64,12 +64,11 @@ class Components:
     def _scores(self) -> pl.DataFrame:
         period, shown, parts = self.period, len(self.leaders), []
         used = [period.series.measures[at] in self.variables for at in period.columns]
+        imputer = Imputer.of(self.pca, shown)
         for position, at in enumerate((*period.baseline, period.now)):
             rows = period.rows(at)
             some = count(rows.values[:, used], 1) > 0
-            whole = imputation.fill(
-                self.pca, shown, _analysed(period, rows.values, self.options)[some][:, used]
-            )
+            whole = imputer.fill(_analysed(period, rows.values, self.options)[some][:, used])
             keys = pl.DataFrame({"label": rows.labels, "group": rows.groups}).filter(some)
             week = period.series.panel.periods[at] if period.history.columns.date else None
             scores = frames.named(frames.component_keys(shown), self.pca.standardize(whole) @ self.vectors)

@@ -12,7 +12,6 @@ from pcareport.monitor.thresholds import THRESHOLDS
 from pcareport.stats.arrays import Mask
 
 Sign = Literal["days", "rows", "fewer_rows", "extra_rows", "subjects", "columns", "blanks"]
-REGULAR = THRESHOLDS.regular
 
 
 @dataclass(frozen=True)
@@ -61,10 +60,13 @@ def _rows(period: JudgedPeriod) -> list[Doubt]:
     same = only(earlier == usual, earlier > 0)
     # Where some subject's number changes now and then, one more such change is no sign.
     slight = (same == 0).any() and abs(now.sum() - earlier[-1].sum()) < THRESHOLDS.incomplete * now.sum()
-    if not panel.summed.any() or mean(same, (0, 1)) < REGULAR or slight:
+    if not panel.summed.any() or mean(same, (0, 1)) < THRESHOLDS.regular or slight:
         return []
-    regular = (now > 0) & (mean(same) >= REGULAR) & (earlier[-1] == usual)
-    signs: dict[Sign, Mask] = {"fewer_rows": now < usual * REGULAR, "extra_rows": now * REGULAR > usual}
+    regular = (now > 0) & (mean(same) >= THRESHOLDS.regular) & (earlier[-1] == usual)
+    signs: dict[Sign, Mask] = {
+        "fewer_rows": now < usual * THRESHOLDS.regular,
+        "extra_rows": now * THRESHOLDS.regular > usual,
+    }
     return [
         Doubt(sign, _names(period, odd & regular)) for sign, odd in signs.items() if (odd & regular).any()
     ]
@@ -74,7 +76,9 @@ def _subjects(period: JudgedPeriod) -> list[Doubt]:
     """Those that were always there and are not small. Where subjects come and go, only large ones."""
     series, present, main = period.series, period.series.panel.rows > 0, period.detector.main
     earlier = list(period.baseline)
-    missing = (present[earlier].mean(axis=0) >= REGULAR) & present[period.now - 1] & ~present[period.now]
+    missing = (
+        (present[earlier].mean(axis=0) >= THRESHOLDS.regular) & present[period.now - 1] & ~present[period.now]
+    )
     churn = (present[earlier][:-1] & ~present[earlier][1:]).any(axis=1).sum() > len(earlier) / 4
     sizes = series.panel.rows[earlier].mean(axis=0)
     if series.panel.labelled and main is not None and series.summed[main]:

@@ -48,7 +48,7 @@ class Trend:
 
 
 @dataclass(frozen=True, eq=False)
-class Rows:
+class PeriodRows:
     """What the components are made of: a period's subjects or, without a label, its rows."""
 
     values: Matrix
@@ -136,13 +136,13 @@ class JudgedPeriod:
         had, could = (each[list(self.baseline)].sum(axis=0) for each in (present, begun))
         return np.asarray(had < MOSTLY_PRESENT * could)
 
-    def rows(self, period: int) -> Rows:
+    def rows(self, period: int) -> PeriodRows:
         panel = self.series.panel
         if not panel.labelled:
             rows = self.history.rows[panel.periods[period]]
             nobody = pl.repeat(None, rows.height, dtype=pl.String, eager=True)
             groups = rows["group"] if panel.groups else nobody
-            return Rows(matrix(rows.drop("group"))[:, self.columns], nobody, groups)
+            return PeriodRows(matrix(rows.drop("group"))[:, self.columns], nobody, groups)
         at = np.flatnonzero(
             (panel.rows[period] > 0) & ~self.series.is_total[period] & np.not_equal(panel.subjects, "")
         )
@@ -150,7 +150,7 @@ class JudgedPeriod:
             pl.Series([*names, None], dtype=pl.String) for names in (panel.subjects, panel.groups)
         )
         values = self.series.subjects[period][at][:, self.columns]
-        return Rows(values, labels.gather(at), groups.gather(panel.group_of[period, at]))
+        return PeriodRows(values, labels.gather(at), groups.gather(panel.group_of[period, at]))
 
     def earlier(self, start: dt.date) -> Vector:
         """The whole business in the period that starts on that day."""

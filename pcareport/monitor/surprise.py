@@ -51,10 +51,8 @@ class Surprises:
         if not self.learned and len(misses) >= THRESHOLDS.fewest_peers:
             # Two periods show the noise only across the series.
             peers = only(count(misses) - 1, count(misses) >= THRESHOLDS.fewest_peers) + 0 * misses
-            variance, degrees = (
-                np.fmax(variance, spread(misses) ** 2 + 0 * peers),
-                np.fmax(degrees, EFFICIENCY * peers),
-            )
+            variance = np.fmax(variance, spread(misses) ** 2 + 0 * peers)
+            degrees = np.fmax(degrees, EFFICIENCY * peers)
         noise = np.sqrt(np.maximum(variance, floor))
         noise *= _restlessness(ratio(misses, np.sqrt(noise**2 + extra)))
         sd = np.sqrt(noise**2 + extra)
@@ -115,10 +113,8 @@ def _moderated(own: Matrix, known: Matrix, assumed: Matrix) -> tuple[Matrix, Mat
         factor, pooled = variance_prior(ratios.reshape(-1, 1), known.reshape(-1, 1))
         if count(only(ratios, ratios > 0), (0, 1)) < THRESHOLDS.fewest_peers:
             factor, pooled = np.ones(1), 4 * THRESHOLDS.prior_periods / (1 + known)
-        prior, worth = (
-            np.where(few, factor * assumed, prior),
-            np.where(few, pooled * np.isfinite(assumed), worth),
-        )
+        prior = np.where(few, factor * assumed, prior)
+        worth = np.where(few, pooled * np.isfinite(assumed), worth)
     degrees = worth + known
     variance = ratio(worth * filled(prior) + known * filled(own), degrees)
     # One that is plainly more restless than its peers is not drawn in, and a newcomer may be such a one.

@@ -2,21 +2,9 @@
 
 import numpy as np
 
-from pcareport.plot.canvas import (
-    BLUE,
-    DASHED,
-    DOTTED,
-    GREY,
-    HALF,
-    RED,
-    WHITE,
-    Plot,
-    Style,
-    round_ticks,
-    series,
-)
+from pcareport.plot.canvas import BLUE, DASHED, DOTTED, GREY, HALF, RED, WHITE, Plot, Style, series
 from pcareport.plot.maps import ScoreMaps
-from pcareport.plot.scale import EVEN, TICK_SPACING, padded, roomy_scale
+from pcareport.plot.scale import EVEN, TICK_SPACING, padded, roomy_scale, round_ticks
 from pcareport.stats.arrays import Matrix
 
 FEWEST_SCREE_COMPONENTS = 15
@@ -28,10 +16,8 @@ class AnalysisPlots(ScoreMaps):
     def scree(self) -> Plot:
         analysis, translate = self.analysis, self.translate
         threshold = analysis.selection.eigenvalue_threshold
-        values, chance = (
-            analysis.model.pca.values[: self._scree_length],
-            analysis.chance[: self._scree_length],
-        )
+        values = analysis.model.pca.values[: self._scree_length]
+        chance = analysis.chance[: self._scree_length]
         by_chance: Style = {"color": GREY, "linestyle": DOTTED}
         by_rule: Style = {"color": RED, "linestyle": DASHED, "linewidth": 0.8}
         legend = [

@@ -10,11 +10,7 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import ArrayLike
 
-from pcareport.plot.scale import EVEN, Scale
-from pcareport.plot.scale import Span as Span
-from pcareport.plot.scale import Ticks as Ticks
-from pcareport.plot.scale import padded as padded
-from pcareport.plot.scale import round_ticks as round_ticks
+from pcareport.plot.scale import EVEN, Scale, Span, Ticks
 from pcareport.stats.arrays import Indices, Matrix
 from pcareport.text.fonts import Fonts
 from pcareport.text.lines import one_line

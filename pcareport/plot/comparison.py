@@ -12,22 +12,8 @@ from pcareport.findings.comparison_changes import measure
 from pcareport.monitor import Comparison
 from pcareport.monitor.period import Trend
 from pcareport.plot.base import MOST_COLOURED_GROUPS, axis_title, plane
-from pcareport.plot.canvas import (
-    BLUE,
-    DASHED,
-    FULL,
-    GREY,
-    HALF,
-    INK,
-    RED,
-    RULE,
-    Plot,
-    Span,
-    Style,
-    padded,
-    round_ticks,
-    series,
-)
+from pcareport.plot.canvas import BLUE, DASHED, FULL, GREY, HALF, INK, RED, RULE, Plot, Style, series
+from pcareport.plot.scale import Span, padded, round_ticks
 from pcareport.plot.sparkline import sparkline
 from pcareport.stats.arrays import Matrix, Vector
 from pcareport.text.fonts import Fonts

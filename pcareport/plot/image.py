@@ -13,8 +13,9 @@ from matplotlib.lines import Line2D
 from matplotlib.transforms import Affine2D
 
 from pcareport.plot.artists import font_for, line_style
-from pcareport.plot.canvas import Plot, Span, pieces
+from pcareport.plot.canvas import Plot, pieces
 from pcareport.plot.layout import lay_out
+from pcareport.plot.scale import Span
 
 MAIL_DPI, MARGIN = 200, 5
 # Half of a 16:9 slide's 13⅓ × 7½ inches. Drawn at twice that, its text is 14 points.

@@ -21,12 +21,10 @@ from pcareport.plot.canvas import (
     Mark,
     Plot,
     RowSource,
-    Span,
     Style,
-    Ticks,
 )
 from pcareport.plot.placement import Place, Placer
-from pcareport.plot.scale import equalized
+from pcareport.plot.scale import Span, Ticks, equalized
 from pcareport.stats.arrays import Matrix, Vector
 from pcareport.text.fonts import Fonts
 from pcareport.text.lines import one_line

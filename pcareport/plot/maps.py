@@ -11,9 +11,9 @@ from pcareport.findings.captions import Companion, MapStyle
 from pcareport.findings.meaning import drivers
 from pcareport.notes import Note
 from pcareport.plot.base import plane
-from pcareport.plot.canvas import BLUE, FULL, GREY, HALF, INK, RULE, WHITE, Plot, Span, padded, series
+from pcareport.plot.canvas import BLUE, FULL, GREY, HALF, INK, RULE, WHITE, Plot, series
 from pcareport.plot.layout import NARROWEST_PAIR, shared
-from pcareport.plot.scale import EVEN, Scale, roomy_scale
+from pcareport.plot.scale import EVEN, Scale, Span, padded, roomy_scale
 from pcareport.plot.timeline import TimePlots
 from pcareport.plot.variables import VariablePlots
 from pcareport.stats.arrays import Indices, Matrix
@@ -217,7 +217,7 @@ class ScoreMaps(VariablePlots, TimePlots):
         # A component that explains next to nothing must not be stretched to look as large as the other.
         least = 0 if style.compressed else np.ptp(extent[:, 0]) * size[1] / size[0] / (2 * MOST_STRETCH)
         spans = padded(extent[:, 0], scale=scales[0]), padded([*extent[:, 1], -least, least], scale=scales[1])
-        title = self.translate(self.findings.group_title) if self.findings.group_title else ""
+        title = self.translate(self.findings.group_title) if groups else ""
         plot = Plot(
             self.fonts, size, self._titles(x, y, named), spans, legend, legend_title=title, scales=scales
         )

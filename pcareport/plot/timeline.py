@@ -7,8 +7,8 @@ import numpy as np
 
 from pcareport.findings.captions import Companion
 from pcareport.plot.base import Plots
-from pcareport.plot.canvas import FULL, INK, RULE, Plot, Span, Ticks, padded, round_ticks, series
-from pcareport.plot.scale import EVEN, roomy_scale
+from pcareport.plot.canvas import FULL, INK, RULE, Plot, series
+from pcareport.plot.scale import EVEN, Span, Ticks, padded, roomy_scale, round_ticks
 from pcareport.plot.variables import COMPONENT_LINES
 from pcareport.stats.arrays import Matrix, Vector
 
@@ -49,11 +49,9 @@ class TimePlots(Plots):
         legend = list(zip(keys, COMPONENT_LINES, strict=False))
         title, shown = self.translate("column.score"), means
         if kind == "subjects":
-            legend, title, shown = (
-                [(self.translate("column.mean"), COMPONENT_LINES[0])],
-                keys[0],
-                scores[:, 0],
-            )
+            legend = [(self.translate("column.mean"), COMPONENT_LINES[0])]
+            title = keys[0]
+            shown = scores[:, 0]
         scale = roomy_scale(shown) if kind == "subjects" else EVEN
         span = padded(times, 0.03)
         plot = Plot(

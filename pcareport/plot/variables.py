@@ -6,24 +6,9 @@ from pcareport.findings import captions
 from pcareport.findings.meaning import strongest_first
 from pcareport.notes import Note
 from pcareport.plot.base import Plots, plane
-from pcareport.plot.canvas import (
-    BLUE,
-    DASHED,
-    FULL,
-    GRID,
-    HALF,
-    INK,
-    ORANGE,
-    RED,
-    RULE,
-    SMALL,
-    Plot,
-    Span,
-    Style,
-    Ticks,
-    padded,
-)
+from pcareport.plot.canvas import BLUE, DASHED, FULL, GRID, HALF, INK, ORANGE, RED, RULE, SMALL, Plot, Style
 from pcareport.plot.ordering import by_similarity, evenly, numbered_run, shown_variables
+from pcareport.plot.scale import Span, Ticks, padded
 from pcareport.stats.arrays import Indices
 from pcareport.text import digits
 from pcareport.text.abbreviation import LONGEST_LABEL
@@ -97,10 +82,8 @@ class VariablePlots(Plots):
         wrapped = np.array([self.fonts.wrapped(name, SMALL, BAR_NAME_WIDTH, 6) for name in names])
         lines = np.char.count(wrapped, "\n") + 1
         order = np.argsort(-loadings[chosen[lines.cumsum() <= MOST_BAR_LINES]], kind="stable")
-        values, heights = (
-            loadings[chosen[order]],
-            7.7 * lines[order] + max(2, min(100 / len(order) - 7.7, 12)),
-        )
+        values = loadings[chosen[order]]
+        heights = 7.7 * lines[order] + max(2, min(100 / len(order) - 7.7, 12))
         middles = heights / 2 - heights.cumsum()
         reach = max(np.abs(values).max(), 1)
         plot = Plot(

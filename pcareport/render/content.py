@@ -14,7 +14,8 @@ from pcareport.notes import Note
 from pcareport.options import ReportOptions
 from pcareport.text import resources
 from pcareport.text.abbreviation import shorten
-from pcareport.text.translator import Translator, clip
+from pcareport.text.lines import clip
+from pcareport.text.translator import Translator
 
 if TYPE_CHECKING:
     from pcareport.plot.canvas import Plot

@@ -11,7 +11,7 @@ from pcareport.plot.canvas import FULL
 from pcareport.stats.arrays import Vector
 from pcareport.text import digits
 from pcareport.text.fonts import Fonts
-from pcareport.text.translator import clip
+from pcareport.text.lines import clip
 
 SIZE = 7.8
 PADDING, INDENT = 9.0, 5.0

@@ -56,10 +56,8 @@ class SheetRows:
                 quote_style="never",
             )
             self._spool.write(rows.getvalue().replace(b"\0", b""))
-        part.end, part.last_cell = (
-            self._spool.tell(),
-            xl_rowcol_to_cell(row + batch.height - 1, batch.width - 1),
-        )
+        part.end = self._spool.tell()
+        part.last_cell = xl_rowcol_to_cell(row + batch.height - 1, batch.width - 1)
 
     def spliced_into(self, workbook: IO[bytes]) -> bytes:
         stream = BytesIO()

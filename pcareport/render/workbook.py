@@ -59,10 +59,8 @@ class Book:
         sheet.hide_gridlines(2)
         sheet.set_column(0, 0, PROSE_WIDTH)
         sheet.write_string(0, 0, self.title, self.style(bold=True, font_size=16, font_color=NAVY))
-        bold, plain = (
-            self.style(bold=True, font_color=NAVY, bottom=1),
-            self.style(text_wrap=True, valign="top"),
-        )
+        bold = self.style(bold=True, font_color=NAVY, bottom=1)
+        plain = self.style(text_wrap=True, valign="top")
         row = 2
         for heading, sentences in parts:
             if texts := [self.translate(found) if isinstance(found, Note) else found for found in sentences]:

@@ -61,10 +61,6 @@ def _fixed_point(axes: Matrix, scores: Matrix) -> Matrix:
     return axes @ np.linalg.solve(np.eye(k) - axes.mT @ axes, scores)
 
 
-def fill(pca: Decomposition, k: int, values: Matrix) -> Matrix:
-    return Imputer.of(pca, k).fill(values)
-
-
 def fill_with_means(values: Matrix) -> Matrix:
     known = np.isfinite(values)
     return np.where(known, values, np.where(known, values, 0).sum(axis=0) / np.maximum(known.sum(axis=0), 1))

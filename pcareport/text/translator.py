@@ -6,6 +6,7 @@ from collections import ChainMap
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from datetime import date
+from itertools import accumulate
 from numbers import Integral
 from string import Formatter
 from typing import Any
@@ -17,10 +18,11 @@ from pcareport.errors import OptionError
 from pcareport.notes import Note, Several
 from pcareport.text import digits
 from pcareport.text.abbreviation import ShortNames
-from pcareport.text.lines import LONGEST_NAME
-from pcareport.text.lines import clip as clip
+from pcareport.text.lines import LONGEST_NAME, clip, length
 
 MOST_LISTED = 40
+# A list that is not meant to be whole has fewer names where they are long.
+LETTERS_EACH, MOST_LETTERS = 33, 150
 # A name that would melt into the sentence around it.
 _PHRASE = re.compile(r"[,?] |\?$| (and|with|versus) |( \S+){4}| (is|are|was|were) |[^\x00-\u2e7f]{16}")
 _SPEC = re.compile(r"([a-z]*)(\d*)")
@@ -135,6 +137,9 @@ class Translator:
     def _list(self, several: Several, kind: str) -> str:
         count, most = len(several.items), several.most
         items = [self.value(item, kind) for item in several.items[: most + 1]]
+        if kind == "name" and most < MOST_LISTED:
+            lengths = accumulate(length(self.short_name(name)) for name in several.items[:most])
+            most = max(sum(total <= min(LETTERS_EACH * most, MOST_LETTERS) for total in lengths), 1)
         if kind == "clauses":
             return self._joined(self.catalogue["format.between_clauses"], items)
         comma = self.catalogue["format.between_names" if kind == "name" else "format.between_items"]

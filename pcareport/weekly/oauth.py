@@ -7,7 +7,7 @@ from urllib.request import HTTPSHandler, OpenerDirector, ProxyHandler
 
 import msgspec
 
-from pcareport.text.translator import clip
+from pcareport.text.lines import clip
 from pcareport.weekly.failure import Failure, redacted, untrusted
 from pcareport.weekly.mail_settings import EmailSettings, OAuthSettings
 

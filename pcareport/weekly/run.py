@@ -46,10 +46,8 @@ def run_job(
             if week
             else periods.last_complete(run_day, job)
         )
-        recent, period = (
-            [job.calendar.shift(wanted, -back) for back in range(CATCH_UP, 0, -1)],
-            job.calendar.period,
-        )
+        recent = [job.calendar.shift(wanted, -back) for back in range(CATCH_UP, 0, -1)]
+        period = job.calendar.period
         for fault in filter(None, map(archive.damaged.get, recent)):
             warnings.warn(f"{fault}, so that {period}'s changes may be called new again.", stacklevel=1)
         owed = [one for one in recent if run.is_unfinished(one)]
@@ -215,10 +213,8 @@ class _Run:
 
     def _write(self, report: Report, folder: Path) -> bytes:
         """Returns the message."""
-        files, email = (
-            {"report.html": report.to_html().encode(), "report.json": report.to_json().encode()},
-            self.job.email,
-        )
+        files = {"report.html": report.to_html().encode(), "report.json": report.to_json().encode()}
+        email = self.job.email
         try:
             files["report.pdf"] = report.to_pdf()
         except NoPdfEngine as error:

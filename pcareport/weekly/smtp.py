@@ -5,7 +5,7 @@ import ssl
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 
-from pcareport.text.translator import clip
+from pcareport.text.lines import clip
 from pcareport.weekly.failure import Failure, as_base64, redacted, untrusted
 from pcareport.weekly.mail_settings import EmailSettings
 from pcareport.weekly.oauth import access_token

@@ -21,7 +21,8 @@ from pcareport.monitor.dates import date_columns, read_days
 from pcareport.monitor.suggest import suggest
 from pcareport.options import CompareOptions, ReadOptions, ReportOptions
 from pcareport.text import resources
-from pcareport.text.translator import Translator, clip
+from pcareport.text.lines import clip
+from pcareport.text.translator import Translator
 from pcareport.weekly.index import catalogue
 from pcareport.weekly.job import Job, JobOptions
 from pcareport.weekly.replay import verdicts

@@ -24,7 +24,7 @@ from pcareport.options import ReadOptions
 BATCH_CELLS = 2_000_000
 SHORTEST_PART = 8192
 SLICE_CELLS = 12_000_000
-Cells = TypeVar("Cells", pl.DataFrame, pl.LazyFrame)
+AnyFrame = TypeVar("AnyFrame", pl.DataFrame, pl.LazyFrame)
 
 
 @dataclass(frozen=True)
@@ -135,7 +135,7 @@ def _leaves_doubt(first: pl.DataFrame) -> bool:
     return False
 
 
-def _readable(cells: Cells) -> Cells:
+def _readable(cells: AnyFrame) -> AnyFrame:
     """With an Arrow extension type, which polars cannot convert, as the plain type that stores it."""
     types = cells.collect_schema().dtypes()
     if pl.Extension not in map(type, types):

@@ -11,13 +11,7 @@ from pcareport.data.chunks import Chunk, Types, as_text
 from pcareport.data.layout import footer
 from pcareport.data.layout.bounds import ABSENT, BLANK, DATE, NUMBER, WORD, type_pattern
 from pcareport.data.layout.raw_table import RawTable
-from pcareport.data.read_log import (
-    LONGEST_EXAMPLE,
-    ReadLog,
-    SkippedLines,
-    SkipReason,
-    TotalRow,
-)
+from pcareport.data.read_log import LONGEST_EXAMPLE, ReadLog, SkippedLines, SkipReason, TotalRow
 from pcareport.data.values.decimal_mark import decimal_marks
 from pcareport.data.values.numbers import PADDING, concatenate, is_number
 from pcareport.data.values.type_inference import TypeCounts

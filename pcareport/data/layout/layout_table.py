@@ -15,12 +15,7 @@ from pcareport.data.layout.data_rows import DataRows
 from pcareport.data.layout.raw_table import RawTable
 from pcareport.data.layout.totals import Totals
 from pcareport.data.names import tidy
-from pcareport.data.read_log import (
-    EMPTY_LOG,
-    AnnotationColumns,
-    Header,
-    ReadLog,
-)
+from pcareport.data.read_log import EMPTY_LOG, AnnotationColumns, Header, ReadLog
 from pcareport.data.values.numbers import PADDING
 from pcareport.errors import DataError
 from pcareport.options import ReadOptions

@@ -8,9 +8,7 @@ import polars as pl
 
 from pcareport.data.chunks import Chunk, Types
 from pcareport.data.layout.bounds import Layout
-from pcareport.data.read_log import (
-    ReadLog,
-)
+from pcareport.data.read_log import ReadLog
 from pcareport.data.values.decimal_mark import MarkHints
 from pcareport.data.values.numbers import concatenate
 

@@ -8,16 +8,14 @@ from typing import Any, Literal
 import numpy as np
 import polars as pl
 from msgspec import Struct, structs
-from numpy.typing import NDArray
 
-from pcareport.data.read_log import LONGEST_EXAMPLE, Change, Reinterpreted
+from pcareport.data.read_log import LONGEST_EXAMPLE, Reading, Reinterpreted
 from pcareport.data.values import durations, scales
 from pcareport.data.values.numbers import CURRENCY, to_numbers
 from pcareport.errors import DataError, quoted
 from pcareport.options import ReadOptions
-from pcareport.stats.arrays import Vector
+from pcareport.stats.arrays import Mask, Vector
 
-Mask = NDArray[np.bool_]
 BELOW, ABOVE = "^[<≤≦]=? *|未満$", "^[>≥≧]=? *"
 TRACE = r"(?i)^\(?(?:tr\.?|trace|bdl|< ?(?:lo[dq]|m?dl)|微量)\)?$"
 DASH = "^[-–—―]$"
@@ -134,7 +132,7 @@ class Notation:
             self.settle(position, dash_is_zero=shown and position in counts)
         return {position: where for position, where in dashed.items() if self[position].dash_is_zero}
 
-    def _words(self, position: int, cells: Cells) -> dict[Change, Mask]:
+    def _words(self, position: int, cells: Cells) -> dict[Reading, Mask]:
         known, unread = self[position], np.isnan(cells.values) & cells.text.is_not_null().to_numpy()
         text = cells.text.filter(unread)
         if known.unit == "s":

@@ -67,10 +67,8 @@ class _FormulaSheets:
         self.variables, self.rows = analysis.terms, analysis.scan.sample
         self.preparation = analysis.model.preparation
         self.each = range(self.pca.width)
-        self.plain, self.result = (
-            book.style(num_format="0.0000"),
-            book.style(num_format="0.0000", bg_color="#eaf3f9"),
-        )
+        self.plain = book.style(num_format="0.0000")
+        self.result = book.style(num_format="0.0000", bg_color="#eaf3f9")
 
     def data(self) -> tuple[_Block, _Block, _Block]:
         sheet = self._start("step_data")
@@ -150,10 +148,8 @@ class _FormulaSheets:
         lengths = _Block(sheet, top, 2 * p + 1, np.linalg.norm(images, axis=1, keepdims=True))
         # Turned, where need be, to the sign that the report uses.
         sign = 1 if units[-1] @ self.pca.vectors[:, index] >= 0 else -1
-        vector, value = (
-            _Block(sheet, top - 5, 1, sign * units[-1:]),
-            _Block(sheet, top - 4, 1, lengths.values[-1:]),
-        )
+        vector = _Block(sheet, top - 5, 1, sign * units[-1:])
+        value = _Block(sheet, top - 4, 1, lengths.values[-1:])
         sheet.write_string(vector.row, 0, self.translate("column.eigenvector"), self.result)
         vector.write(0, ["-" * (sign < 0) + vectors.cell(steps, j) for j in self.each], self.result)
         sheet.write_string(value.row, 0, self.translate("column.eigenvalue"), self.result)

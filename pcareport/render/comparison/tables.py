@@ -23,10 +23,8 @@ class ComparisonTables:
     fonts: Fonts
 
     def changes(self) -> Grid:
-        listed, translate = (
-            (self.findings.changes + self.findings.resolved + self.findings.settled)[:MOST_CHANGES],
-            self.translate,
-        )
+        listed = (self.findings.changes + self.findings.resolved + self.findings.settled)[:MOST_CHANGES]
+        translate = self.translate
         chances = [told.change.p_value for told in listed]
         columns = [
             Column(translate("column.finding"), [translate(told.headline) for told in listed], "text"),
@@ -66,11 +64,9 @@ class ComparisonTables:
         )
 
     def loadings(self) -> Grid:
-        baseline, week, translate = (
-            self.comparison.components,
-            self.comparison.week_components,
-            self.translate,
-        )
+        baseline = self.comparison.components
+        week = self.comparison.week_components
+        translate = self.translate
         assert baseline is not None and week is not None
         keys = baseline.loadings.columns[1 : BLOCK + 1]
         shown = leading_variables(baseline.loadings.select(keys).to_numpy(), MOST_VARIABLES)

@@ -10,7 +10,8 @@ from pcareport.render.grid import Column, Grid, lay_out, texts
 from pcareport.stats.arrays import Indices
 from pcareport.text.abbreviation import LONGEST_LABEL
 from pcareport.text.fonts import Fonts
-from pcareport.text.translator import Translator, clip
+from pcareport.text.lines import clip
+from pcareport.text.translator import Translator
 
 MOST_CORRELATED = 13
 BLOCK = 5

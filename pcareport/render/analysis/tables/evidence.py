@@ -8,7 +8,7 @@ from pcareport.render.analysis.tables.base import MOST_CORRELATED, MOST_LISTED, 
 from pcareport.render.grid import Column, Grid, numbers, texts
 from pcareport.stats.arrays import Matrix, Vector
 from pcareport.text import digits
-from pcareport.text.translator import clip
+from pcareport.text.lines import clip
 
 MOST_TERMS = 4
 

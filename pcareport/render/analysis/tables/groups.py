@@ -9,7 +9,7 @@ from pcareport.findings.categories import FEWEST_ROWS
 from pcareport.findings.groups import ProfileText
 from pcareport.render.analysis.tables.base import BLOCK, MOST_LISTED, Tables
 from pcareport.render.grid import Column, Grid, numbers, scaled, texts
-from pcareport.text.translator import clip
+from pcareport.text.lines import clip
 
 MOST_GROUPS = 20
 MOST_LEVELS = 16
@@ -18,10 +18,8 @@ MOST_LEVELS = 16
 class GroupTables(Tables):
     def profiles(self, described: Sequence[ProfileText], title: str) -> Grid:
         least = sorted((one.profile.rows for one in described), reverse=True)[:MOST_GROUPS][-1]
-        listed, translate = (
-            [one for one in described if one.profile.rows >= least][:MOST_GROUPS],
-            self.translate,
-        )
+        listed = [one for one in described if one.profile.rows >= least][:MOST_GROUPS]
+        translate = self.translate
         return self._grid(
             [
                 texts(clip(title), (one.profile.name for one in listed)),
