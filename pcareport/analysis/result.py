@@ -205,6 +205,12 @@ class Analysis:
         return self.model.rows_used
 
     @property
+    def filled(self) -> dict[str, int]:
+        """How many blanks were filled in each column that had any, the most first."""
+        counts = np.broadcast_to(self.fit.accumulated.filled, len(self.variables))
+        return self.model.preparation.blanks_by_source(counts)
+
+    @property
     def log(self) -> ReadLog:
         """How the source was read."""
         return self.fit.accumulated.log

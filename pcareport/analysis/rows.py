@@ -105,7 +105,7 @@ def described_categories(table: Table, fit: Fit) -> tuple[Category, ...]:
     """One that only describes takes its levels from the head, which holds all but the rarest."""
     analysed = dict(zip(fit.roles.analysed_categories, fit.model.preparation.categories, strict=True))
     return tuple(
-        analysed.get(position) or Category.of(table.names[position], count_levels(cells))
+        analysed.get(position) or Category.of(table.names[position], count_levels(cells), 0)
         for position, cells in zip(
             fit.roles.categories, table.head(texts=fit.roles.categories).texts, strict=True
         )

@@ -14,7 +14,7 @@ _ISSUED = (
 _CODE = re.compile(
     r"(^| )(id|uid|uuid|identifier|code|fips|zip|zipcode|postcode|plz|sku"
     r"|phone|tel|isbn|ean|upc|jan|gtin|barcode)$"
-    rf"|^id |(番号|コード|[^ -~]id|[^ -~]no)$|^({_ISSUED})(id| ?(no|nr))$"
+    rf"|^id |(番号|コード|[^ -~](id|no|cd))$|^({_ISSUED})(id| ?(no|nr))$"
 )
 # The fewest digits that such a code has.
 _DIGITS = {"phone|tel|isbn|ean|upc|jan|gtin|barcode": 7, "zip|zipcode|postcode|plz|sku": 3}
@@ -38,18 +38,21 @@ _GROUP = re.compile(
 )
 _ENTITY = re.compile(
     r"store|shop|branch|site|station|customer|subject|patient|participant|respondent|student|sample|batch"
-    r"|group|class|category|cluster|segment|species|region|type|cultivar|店舗|支店|店番|グループ|群|分類|区分"
+    r"|group|class|category|categor[ií]a|[ck]at[eé]gorie|cluster|segment|species|region|district|type|tipo|cultivar|team"
+    r"|judge|panell?ist|店舗|支店|店番|グループ|群|分類|区分|種別|カテゴリー?"
 )
 _POSITION = re.compile(r"index|idx|row|rowname|rownames|obs|unnamed 0|#|連番|通番|項番")
 _NUMBERED = re.compile(r"(^| )(no|nr|num|number|key|serial)$")
 # These date a row. A year of birth, or of founding, measures it.
 _OF_YEARS = "(fiscal|calendar|financial|tax|school|academic|report(ing)?|survey|data|season)"
+_OF_EVENTS = "(order|post|sale|start|end|arrival|departure|pickup|visit|transaction|invoice|report)"
 # The least and the greatest value, and how many make a year of those that date a row beside their year.
 _CALENDAR = (
     (re.compile(rf"({_OF_YEARS} )?(year|yr)|fy|season|(調査|対象|会計|報告)?年度?|西暦"), 1800, 2200, 1),
-    (re.compile(r"month|月"), 1, 12, 12),
+    (re.compile(rf"({_OF_EVENTS} )?month|月"), 1, 12, 12),
+    (re.compile(rf"({_OF_EVENTS} )?hour( of (the )?day)?|時|時刻|時間帯"), 0, 24, None),
     (re.compile(r"month of .*|mnth"), 0, 12, 12),
-    (re.compile(r"day of (the )?week|weekday|dow|曜日"), 0, 7, None),
+    (re.compile(rf"day of (the )?week|({_OF_EVENTS} )?weekday|dow|曜日"), 0, 7, None),
     (re.compile(r"day of (the )?year"), 1, 366, None),
     (re.compile(r"seasons?|季節|quarter|qtr|四半期"), 1, 4, 4),
     (re.compile(r"week|週"), 1, 53, 53),

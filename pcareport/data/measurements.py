@@ -25,6 +25,7 @@ Reason = Literal[
     "mostly_empty",
     "constant",
     "part_of_period",
+    "part_of_rows",
 ]
 MOSTLY_EMPTY = 0.5
 

@@ -82,7 +82,9 @@ def find(analysis: Analysis) -> Findings:
     highlights = [
         *_once([one for one in warnings if one not in slight], components),
         *([note("segments.none")] if analysis.options.segments and not analysis.segments else []),
-        *categories.highlights(analysis, links, LINKS_ON_PAGE_ONE),
+        *categories.highlights(
+            analysis, [one for one in links if one.component < LEADING], LINKS_ON_PAGE_ONE
+        ),
         *interpretation.outside_link(analysis),
         *_once(slight, components),
         *tentative,
@@ -137,12 +139,16 @@ def subject(analysis: Analysis) -> Note:
 
 
 def _once(warnings: list[Caution], components: list[Meaning]) -> list[Note]:
-    """One sentence for each kind of caution. A component named after its row has said so itself."""
+    """A component named after its row has said so itself. Of the others, a row is told of once."""
     said = {one.key for one in components if one.gist.code == "gist.one_row"}
-    first: dict[str, Note] = {}
+    leading = {None, *(one.key for one in components[:LEADING])}
+    first: dict[tuple[str, ...], Note] = {}
     for caution in warnings:
-        if caution.particulars.get("component") not in said or len(warnings) == 1:
-            first.setdefault(caution.code, caution.sentence)
+        component = caution.particulars.get("component")
+        if (component in leading and component not in said) or len(warnings) == 1:
+            first.setdefault(
+                (caution.code, *(caution.particulars["rows"] if component else ())), caution.sentence
+            )
     return list(first.values())
 
 
@@ -150,6 +156,8 @@ def _suggestions(analysis: Analysis, warnings: list[Caution]) -> list[Note]:
     """The options that this kind of table usually calls for, once no caution names a more pressing one."""
     model, describing = analysis.model, len(analysis.categories)
     notes = [note("suggestion.impute")] * any(one.code == "rows_lost" for one in warnings)
+    for copies in (one.particulars["variables"] for one in warnings if one.code == "copies"):
+        notes.append(note("suggestion.exclude", names=copies))
     if any("option" in one.particulars for one in warnings):
         return notes
     if analysis.fit.roles.rating_scale and model.k > 2 and not model.rotation_method:

@@ -15,6 +15,7 @@ FEWEST_ROWS = 3
 """Nothing is claimed of a smaller group."""
 # Of a component's variation. Cohen (1988) calls 6% a medium effect.
 TELLING_SHARE = 0.06
+AMPLE_ROWS = 30
 ROWS_FOR_FIFTHS = 200
 # A category that fixes a component's leading variable only says that variable again.
 RESTATES = 0.999
@@ -39,7 +40,7 @@ def links(analysis: Analysis) -> list[Link]:
         large = [
             i
             for i, name in enumerate(category.levels)
-            if category.counts[i] >= FEWEST_ROWS and name != POOLED
+            if category.counts[i] >= _fewest(category) and name != POOLED
         ]
         # A subject is the rows' own name, and an analysed category is part of the components.
         if len(large) < 2 or (analysis.repeated and category.name == analysis.model.label):
@@ -73,7 +74,7 @@ def sentence(analysis: Analysis, link: Link) -> Note:
             low=low,
             high=high,
         )
-    every = POOLED not in category.levels and category.counts[category.counts > 0].min() >= FEWEST_ROWS
+    every = POOLED not in category.levels and category.counts[category.counts > 0].min() >= _fewest(category)
     return note(
         "categories.link" if every else "categories.link_among_large",
         key=key,
@@ -81,14 +82,17 @@ def sentence(analysis: Analysis, link: Link) -> Note:
         share=link.share,
         top=link.top,
         bottom=link.bottom,
+        fewest=_fewest(category),
     )
+
+
+def _fewest(category: CategoryEffect) -> int:
+    """The rows that a level needs to be named as the highest or the lowest."""
+    return int(np.clip(category.counts.sum() // 1000 * 10, FEWEST_ROWS, AMPLE_ROWS))
 
 
 def highlights(analysis: Analysis, found: list[Link], most: int) -> list[Note]:
     """The map's category first, then the strongest links, one to a category and to a component."""
-    describing = [
-        one.name for one in analysis.categories if not one.analysed and one.name != analysis.model.label
-    ]
     coloured = analysis.groups and analysis.groups.column
     chosen: list[Link] = []
     # What a table was collected to explain usually stands in its first or last column.
@@ -98,6 +102,4 @@ def highlights(analysis: Analysis, found: list[Link], most: int) -> list[Note]:
     ):
         told = any(link.category is one.category or link.component == one.component for one in chosen)
         chosen += [] if told or link.category.analysed else [link]
-    if describing and not chosen:
-        return [note("categories.no_link", count=len(describing), names=tuple(describing))]
     return [sentence(analysis, link) for link in chosen[:most]]

@@ -9,7 +9,7 @@ import numpy as np
 from pcareport.analysis import Analysis
 from pcareport.analysis.rows import Rows
 from pcareport.findings import trust
-from pcareport.findings.meaning import average, quantity, row_name
+from pcareport.findings.meaning import against_average, average, row_name
 from pcareport.model.screen import MOST_DROPPED
 from pcareport.notes import Note, note
 
@@ -19,6 +19,8 @@ LEANS, MOSTLY = 0.25, 0.5
 ROWS_FOR_LEANING, ROWS_FOR_MOSTLY = 30, 10
 # Rows that were left out differ by this many standard deviations, and by three standard errors.
 DROPPED_GAP = 0.4
+# The correlation from which a column only repeats another.
+COPY, MOST_COMPARED = 0.999, 300
 
 Code = Literal[
     "failed_check",
@@ -27,6 +29,7 @@ Code = Literal[
     "trend",
     "dominant_rows",
     "skewed",
+    "copies",
     "rows_lost",
     "dominant_variable",
     "few_rows",
@@ -70,7 +73,8 @@ def cautions(analysis: Analysis) -> list[Caution]:
         sentence = note("caution.skewed", count=len(skew.columns), names=skew.columns)
         particulars = {"variables": skew.columns, "agreement": skew.agreement, "option": "--transform auto"}
         found.append(Caution("skewed", sentence, particulars))
-    found += _rows_lost(analysis)
+    # A trend, or a few huge rows, make any columns look like copies.
+    found += ([] if found else _copies(analysis)) + _rows_lost(analysis)
     if not model.pca.standardized and (dominance := trust.dominance(analysis)):
         found.append(Caution("dominant_variable", dominance, dominance.values))
     if analysis.effective_rows < trust.FEW_ROWS:
@@ -105,10 +109,7 @@ def extreme_value(analysis: Analysis, dominant: DominantRow) -> Note:
     at, name = dominant.variable, analysis.variables[dominant.variable]
     if at >= len(analysis.variables) - analysis.indicators:
         return note("gist.is", name=name)
-    value = quantity(analysis, at, analysis.original(dominant.row.values[0])[at])
-    return note(
-        "caution.value", variable=name, value=value, mean=quantity(analysis, at, analysis.scan.units[0][at])
-    )
+    return against_average(analysis, at, analysis.original(dominant.row.values[0])[at])
 
 
 def _dominant(analysis: Analysis, key: str, dominant: DominantRow) -> Caution:
@@ -121,6 +122,23 @@ def _dominant(analysis: Analysis, key: str, dominant: DominantRow) -> Caution:
         value=extreme_value(analysis, dominant),
     )
     return Caution("dominant_rows", sentence, {"component": key, "rows": [label], "share": dominant.share})
+
+
+def _copies(analysis: Analysis) -> list[Caution]:
+    """Unless most columns are, as in a spectrum."""
+    width = len(analysis.variables) - analysis.indicators
+    if not 3 < width <= MOST_COMPARED or analysis.rows_used < trust.FEW_ROWS:
+        return []
+    alike = np.tril(np.abs(analysis.correlations(slice(width))) >= COPY, -1)
+    copies = np.flatnonzero(alike.any(axis=1))
+    if not 0 < 2 * len(copies) <= width:
+        return []
+    names, originals = (
+        tuple(dict.fromkeys(analysis.variables[i] for i in each))
+        for each in (copies, alike[copies].argmax(axis=1))
+    )
+    sentence = note("caution.copies", count=len(names), names=names, originals=originals)
+    return [Caution("copies", sentence, {"variables": names, "originals": originals})]
 
 
 def _rows_lost(analysis: Analysis) -> list[Caution]:

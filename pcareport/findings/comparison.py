@@ -216,11 +216,19 @@ def _standing(comparison: Comparison, row: dict[str, Any]) -> Note:
 
 def _figures(comparison: Comparison, row: dict[str, Any]) -> dict[str, Any]:
     name, value, usual = row["variable"], row["value"], row["usual"]
+    shown = figure(comparison, name, value, usual)
     return {
         "variable": measure(comparison, name),
-        "value": figure(comparison, name, value, usual),
+        "value": note("figure.average", value=shown) if _is_average(comparison, name) else shown,
         "usual": figure(comparison, name, usual, value),
     }
+
+
+def _is_average(comparison: Comparison, name: str) -> bool:
+    series = comparison.period.series
+    return (
+        not series.summed[series.measures.index(name)] and series.panel.rows[comparison.period.now].sum() > 1
+    )
 
 
 def _components(comparison: Comparison) -> list[Meaning]:

@@ -1,5 +1,7 @@
 """What became of every row and column."""
 
+import numpy as np
+
 from pcareport.analysis import Analysis
 from pcareport.data.keys import look_alikes
 from pcareport.data.table import Table
@@ -116,13 +118,24 @@ def full_account(analysis: Analysis) -> list[Note]:
 
 def _blanks(analysis: Analysis) -> list[Note]:
     accumulated, done, notes = analysis.fit.accumulated, analysis.model.preparation, []
-    names = tuple(done.blanks_by_source(accumulated.blanks - accumulated.empty_rows))
-    if filled := accumulated.filled_cells:
+    if filled := sum(analysis.filled.values()):
         share = filled / (analysis.rows_used * len(set(done.sources)))
-        notes.append(note("account.imputed", count=filled, share=share, names=names))
+        notes.append(note("account.imputed", count=filled, share=share, names=tuple(analysis.filled)))
     if dropped := accumulated.dropped:
+        names = tuple(done.blanks_by_source(accumulated.blanks - accumulated.empty_rows))
         counts = {"count": dropped, "read": accumulated.rows, "names": names}
         notes.append(note("account.sparse_rows" if done.imputer else "account.dropped", **counts))
+        notes += _span(analysis)
     if accumulated.empty_rows:
         notes.append(note("account.blank_rows", count=accumulated.empty_rows))
     return notes
+
+
+def _span(analysis: Analysis) -> list[Note]:
+    """The rows that were left out may be whole years."""
+    sample = analysis.scan.sample
+    times = analysis.times(sample) if len(sample) == analysis.rows_used else None
+    if times is None or np.isnan(times).all():
+        return []
+    first, last = (sample.texts["when"][int(end(times))] for end in (np.nanargmin, np.nanargmax))
+    return [note("account.span", first=analysis.day(first) or first, last=analysis.day(last) or last)]

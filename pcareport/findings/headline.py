@@ -11,7 +11,15 @@ from pcareport.findings import trust
 from pcareport.findings.categories import Link
 from pcareport.findings.cautions import MOSTLY, DominantRow
 from pcareport.findings.interpretation import levels
-from pcareport.findings.meaning import MOST_LED, Meaning, naming_drivers, row_name, sides, sole_leaders
+from pcareport.findings.meaning import (
+    MOST_LED,
+    Meaning,
+    how_many,
+    naming_drivers,
+    row_name,
+    sides,
+    sole_leaders,
+)
 from pcareport.notes import Note, note
 from pcareport.stats.arrays import Indices
 
@@ -90,7 +98,7 @@ def _difference(analysis: Analysis, first: Meaning, leading: Indices) -> tuple[N
             "headline.opposed_moves" if two_sided else "headline.moves", high=high, low=low
         ), two_sided
     if shape == "overall" and many > MOST_LED:
-        return note("headline.together", count=many, variables=len(analysis.variables)), False
+        return note("headline.together", many=how_many(many, len(analysis.variables))), False
     if shape == "level" and many > len(high):
         return note("headline.several", count=many, high=high), False
     shape = "level" if shape == "overall" and many <= 3 else shape

@@ -103,11 +103,15 @@ def summarize(
     return meanings
 
 
+def how_many(count: int, variables: int) -> Note:
+    return note("gist.all" if count == variables else "gist.most", many=count, variables=variables)
+
+
 def _gist(
     shape: Shape, high: tuple[str, ...], low: tuple[str, ...], width: int, levels: Collection[str]
 ) -> Note:
     if shape == "overall" and len(high) > MOST_LED:
-        return note("gist.together", count=len(high), variables=width)
+        return note("gist.together", many=how_many(len(high), width))
     if not any(name in levels for name in high + low):
         return note(GISTS[shape], high=high, low=low)
     # A level is had or not; it is not high or low.
@@ -189,4 +193,16 @@ def quantity(analysis: Analysis, variable: int, value: float, apart_from: float 
     shown = rounded(value, min(spread, abs(value) * 10) if abs(value) > spread * 1e-4 else spread)
     return note(
         "format.percent" if analysis.variables[variable] in analysis.percent else "format.number", value=shown
+    )
+
+
+def against_average(analysis: Analysis, variable: int, value: float) -> Note:
+    mean = analysis.scan.units[0][variable]
+    figures = {
+        "value": quantity(analysis, variable, value, mean),
+        "mean": quantity(analysis, variable, mean, value),
+    }
+    changed = analysis.model.preparation.changes
+    return note(
+        "caution.change" if changed else "caution.value", variable=analysis.variables[variable], **figures
     )

@@ -57,6 +57,7 @@ EXCLUDED = {
     "mostly_empty": "excluded.mostly_empty",
     "constant": "excluded.constant",
     "part_of_period": "excluded.part_of_period",
+    "part_of_rows": "excluded.part_of_rows",
     "week_flag": "excluded.week_flag",
 }
 

@@ -6,7 +6,8 @@ import numpy as np
 
 from pcareport.analysis import Analysis
 from pcareport.analysis.outliers import Cause, UnusualRow
-from pcareport.findings.meaning import SIGNIFICANT, quantity, row_name
+from pcareport.analysis.rows import Rows
+from pcareport.findings.meaning import SIGNIFICANT, against_average, quantity, row_name
 from pcareport.model.frames import component_keys
 from pcareport.notes import Note, note
 from pcareport.stats.stability import too_close
@@ -132,10 +133,19 @@ def unusual(analysis: Analysis) -> Note:
         return note("unusual.none")
     rows = tuple(row_name(analysis, row.label) for row in analysis.unusual[:3])
     count = analysis.scan.unusual_count
-    told = {"count": count, "rows": rows, "cause": causes(analysis, analysis.unusual[0])[0]}
+    told = {
+        "count": count,
+        "rows": rows,
+        "cause": furthest_value(analysis, analysis.scan.unusual[np.arange(1)]),
+    }
     if count > max(WIDESPREAD * analysis.rows_used, 10):
         return note("unusual.widespread", **told)
     return note("unusual.some" if count <= len(rows) else "unusual.many", **told)
+
+
+def furthest_value(analysis: Analysis, row: Rows) -> Note:
+    at = int((np.abs(analysis.control.correlation.standardize(row.values[0])) * ~row.filled[0]).argmax())
+    return against_average(analysis, at, analysis.original(row.values[0])[at])
 
 
 def causes(analysis: Analysis, row: UnusualRow) -> tuple[Note, ...]:
@@ -144,14 +154,14 @@ def causes(analysis: Analysis, row: UnusualRow) -> tuple[Note, ...]:
         pair = np.zeros((2, len(analysis.variables)))
         pair[:, at] = cause.value, cause.expected
         value, expected = analysis.original(pair)[:, at]
-        if row.kind == "extreme":
-            expected = analysis.scan.units[0][at]
-        return note(
-            "unusual.extreme" if row.kind == "extreme" else "unusual.pattern",
-            variable=analysis.variables[at],
-            value=quantity(analysis, at, value, expected),
-            expected=quantity(analysis, at, expected, value),
-        )
+        # A total and its parts suggest each other exactly, whatever the components say.
+        if row.kind == "extreme" or analysis.control.correlation.rank < len(analysis.variables):
+            return against_average(analysis, at, value)
+        figures = {
+            "value": quantity(analysis, at, value, expected),
+            "expected": quantity(analysis, at, expected, value),
+        }
+        return note("unusual.pattern", variable=analysis.variables[at], **figures)
 
     return tuple(map(describe, row.causes))
 

@@ -55,7 +55,8 @@ class Accumulation:
     """Rows with no earlier one to take a change from. They count in nothing else but `rows`."""
     empty_rows: int = 0
     """Rows with no value at all, which no treatment of blanks could keep."""
-    filled_cells: int = 0
+    filled: Indices | int = 0
+    """For each analysed column."""
     too_many_groups: bool = False
     log: ReadLog = EMPTY_LOG
 
@@ -84,7 +85,7 @@ class Accumulation:
             first[:FIRST_ROWS_NAMED],
             self.firsts + later.firsts,
             self.empty_rows + later.empty_rows,
-            self.filled_cells + later.filled_cells,
+            self.filled + later.filled,
             log=self.log + later.log,
         )
         if self.too_many_groups or later.too_many_groups or len(by_group) > MOST_GROUPS + 1:
@@ -136,8 +137,8 @@ def _accumulate_batch(batch: Prepared, plan: Plan, grouped: bool) -> Accumulatio
     preparation, numbers = plan.preparation, batch.columns
     members = _members(batch.texts.to_series()) if grouped else {None: None}
     too_many = len(members) > MOST_GROUPS + 1
-    by_group, positions, empty, filled = {}, [], 0, 0
-    blanks = np.zeros(numbers.width, np.intp)
+    by_group, positions, empty = {}, [], 0
+    blanks, filled = np.zeros((2, numbers.width), np.intp)
     for key, rows in ({None: None} if too_many else members).items():
         by_group[key], lacking = _summarize(numbers if rows is None else numbers[rows])
         lacking = np.setdiff1d(lacking if rows is None else rows[lacking], batch.firsts, assume_unique=True)
@@ -149,7 +150,7 @@ def _accumulate_batch(batch: Prepared, plan: Plan, grouped: bool) -> Accumulatio
             empty += int(blank.all(axis=1).sum())
             if preparation.imputer:
                 values = values[preparation.usable(values)]
-                filled += int((~preparation.known(values)).sum())
+                filled += (~np.isfinite(values)).sum(axis=0)
                 by_group[key] = merge(by_group[key], summarize(preparation.imputer.fill(values)))
     if plan.watched:
         blanks = np.append(blanks, (~np.isfinite(matrix(batch.numbers))).sum(axis=0))

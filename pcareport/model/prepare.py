@@ -96,15 +96,12 @@ class Preparation:
     def head(self, table: Table, texts: Sequence[int] = ()) -> Prepared:
         return next(self._prepared(iter([table.head(*self._wanted(table, (), texts))]), len(texts)))
 
-    def known(self, values: Matrix) -> Mask:
-        """Which of each row's cells have a value. A category is one cell, whatever its levels."""
+    def usable(self, values: Matrix) -> Mask:
+        """A category is one of a row's values, whatever its levels."""
         if self.categories:
             firsts = np.cumsum([len(self.measurements), *self.levels[:-1]])
             values = values[:, [*range(len(self.measurements)), *firsts]]
-        return np.isfinite(values)
-
-    def usable(self, values: Matrix) -> Mask:
-        share = self.known(values).mean(axis=1)
+        share = np.isfinite(values).mean(axis=1)
         return np.asarray((share >= self.least_known) & (share > 0))
 
     def blanks_by_source(self, blanks: Indices) -> dict[str, int]:

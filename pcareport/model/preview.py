@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
+import polars as pl
 
 from pcareport.data import keys
 from pcareport.data.analysis_roles import AnalysisRoles
@@ -30,6 +31,8 @@ HELD_BY_FEW = 0.4
 # Half the mean squared step over the variance (von Neumann's ratio): 1 for noise, near 0 for a trend.
 SMOOTH, SMOOTH_UNDATED = 0.15, 0.05
 SHARE_LOST = 0.1
+# A trend puts this share of its variation between so many stretches of time.
+DRIFT, ERAS = 0.5, 5
 
 
 @dataclass(frozen=True)
@@ -126,7 +129,7 @@ def find_trend(
         # A table sorted by one column has a smooth first component too, but rough other columns.
         rough = (steps.pca.sd / levels.pca.sd) ** 2 / 2
         smooth = np.average(rough, weights=levels.pca.vectors[:, 0] ** 2) < SMOOTH_UNDATED * within
-    if not smooth or within < 0.5:
+    if not smooth or within < 0.5 or not _drifts(table, changes, first[:, 0]):
         return None
     relative = _quick(
         table, replace(narrowed, changes=changes, logs=logs | dict(narrowed.logs)), standardized
@@ -137,6 +140,17 @@ def find_trend(
     as_much = share > levels.pca.proportion[0] - SHARE_LOST
     alike = (relative.pca.vectors[:, 0] @ levels.pca.vectors[:, 0]) ** 2 > AGREEMENT
     return None if as_much and alike else SharedTrend(share, bool(as_much))
+
+
+def _drifts(table: Table, changes: Changes, scores: Vector) -> bool:
+    """Frequent readings are smooth too, but come back every day."""
+    cells = table.head(texts=[table.names.index(name) for name in changes.columns]).texts
+    rows = changes.keys(cells) if cells.width else pl.DataFrame({"subject": [""] * len(scores)})
+    rows = rows.with_columns(score=scores, time="time" if changes.timeline else pl.row_index()).drop_nans()
+    # Over equal shares of the rows, so that a rise and its fall count too.
+    part = (pl.col("time").rank("min").cast(pl.Int64) - 1) * ERAS // pl.len()
+    rows = rows.select(part, pl.col("score") - pl.col("score").mean().over("subject"))
+    return bool(share_of_levels(rows["time"].to_numpy(), rows[:, 1:].to_numpy())[0] > DRIFT)
 
 
 def _narrowed(preparation: Preparation) -> Preparation:

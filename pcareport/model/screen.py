@@ -182,7 +182,7 @@ def _constant(
 
 def _narrowed(accumulated: Accumulation, keep: Mask) -> Accumulation:
     by_group = {key: summary.select(keep) for key, summary in accumulated.by_group.items()}
-    return replace(accumulated, blanks=accumulated.blanks[keep], by_group=by_group)
+    return replace(accumulated, blanks=accumulated.blanks[keep], filled=0, by_group=by_group)
 
 
 def _check_columns(table: Table, roles: AnalysisRoles, fewest: int = FEWEST_VARIABLES) -> None:

@@ -49,6 +49,7 @@ class Detector:
         low, high = self._bounds(now)
         expected = np.clip(expected, low, high)
         possible = np.clip(self._possible(now, effects, actual - expected), low - expected, high - expected)
+        expected = self._coherent(now, expected + possible) - possible
         whole = actual - expected - possible
         peers = self._peers(now, whole)
         shared = self._shared(now, whole, peers)
@@ -108,6 +109,16 @@ class Detector:
         full = only(full, ~series.summed & (lowest >= 0) & (highest <= full))
         return bounds[0] - series.mix[now], np.fmin(bounds[1], full) - series.mix[now]
 
+    def _coherent(self, now: int, expected: Matrix) -> Matrix:
+        """A total's parts are expected to add up to what it is (top-down reconciliation)."""
+        series = self.series
+        if not series.total_of_measures:
+            return expected
+        whole, parts = series.total_of_measures
+        usual = series.inverse(expected + series.mix[now])
+        factor = filled(ratio(usual[:, [whole]], filled(usual[:, parts]).sum(axis=1, keepdims=True)), 1.0)
+        return np.where(parts, series.forward(usual * factor) - series.mix[now], expected)
+
     def _possible(self, now: int, effects: Effects, misses: Matrix) -> Matrix:
         """Expected if it comes, and not missed if not: last year's bump, or a peak that is a period off."""
         options = [np.zeros(misses.shape), effects.possible]
@@ -164,7 +175,8 @@ class Detector:
         grain = (THRESHOLDS.grain * series.grain * slope) ** 2 / np.where(series.summed, 1, members)
         floor = np.maximum(grain, (1e-6 * slope * (np.abs(usual) + series.knee / PLAIN_KNEE)) ** 2)
         # Where two or three orders were expected, none is no surprise.
-        floor = np.maximum(floor, lately * slope**2 * series.summed)
+        seldom = series.sampling[max(now - self.calendar.year // 4, 0) : now + 1].mean(axis=0)
+        floor = np.maximum(floor, np.where(lately > 0, lately, seldom) * slope**2 * series.summed)
         extra = np.maximum(excess, 0) + (THRESHOLDS.uneven * allowed) ** 2
 
         of_subject, of_row = THRESHOLDS.shared_noise

@@ -64,6 +64,15 @@ class Series:
     def subjects(self) -> Matrix:
         return self.values[:, 1 + len(self.panel.groups) :]
 
+    @cached_property
+    def total_of_measures(self) -> tuple[int, Mask] | None:
+        """A measure that the other totals add up to, and those others."""
+        added = self.summed & (np.arange(len(self.summed)) < len(self.panel.measures))
+        opening = filled(self.values[: THRESHOLDS.opening, 0]) * added
+        whole = int(opening.sum(axis=0).argmax())
+        adds_up = np.allclose(2 * opening[:, whole], opening.sum(axis=1), rtol=0.002)
+        return (whole, added & (np.arange(len(added)) != whole)) if adds_up and added.sum() > 2 else None
+
     def members(self, period: int, series: int) -> Indices:
         """The series that make up this one: its subjects or, without a label, its groups."""
         level, first = self.names[series][0], 1 + len(self.panel.groups)

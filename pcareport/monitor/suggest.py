@@ -15,11 +15,8 @@ from pcareport.monitor.history import MOSTLY_FILLED
 from pcareport.options import CompareOptions
 
 MOST_SUBJECTS = 500
-CODE = re.compile(
-    r". (no|nr|id|code|key)$|(invoice|order|receipt|ticket) (num|number)$|番号$"
-    r"|^(year|quarter|month|week|weekday|day|hour)$"
-)
-MONEY = re.compile(r"\b(revenue|sales|turnover|takings|gmv)\b|売上|売り上げ|収益")
+CODE = re.compile(r". (no|nr|id|code|key)$|(invoice|order|receipt|ticket) (num|number)$")
+MONEY = re.compile(r"\b(revenue|sales|turnover|takings|gmv|money|paid|payments?)\b|売上|売り上げ|収益|金額")
 AMOUNT = re.compile(
     r"\b(total|count|cnt|number|quantity|qty|volume|amount|units|profit|costs?|spend|hours|orders)\b"
     r"|(数|量|額|高|益|費|料)$"
@@ -81,7 +78,7 @@ def _subject(table: Table, days: pl.Series, columns: Columns) -> str | None:
 
 
 def _is_code(name: str, cells: pl.DataFrame) -> bool:
-    """An invoice's number repeats over its lines, so only its name gives it away. So does an hour's."""
+    """An invoice's number repeats over its lines, so only its name gives it away."""
     return bool(CODE.search(words_of(name)) and (cells["value"] == cells["value"].round()).all())
 
 

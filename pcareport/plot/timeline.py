@@ -10,11 +10,14 @@ from pcareport.plot.base import Plots
 from pcareport.plot.canvas import FULL, INK, RULE, Plot, series
 from pcareport.plot.scale import EVEN, Span, Ticks, padded, roomy_scale, round_ticks
 from pcareport.plot.variables import COMPONENT_LINES
-from pcareport.stats.arrays import Matrix, Vector
+from pcareport.stats.arrays import Indices, Matrix, Vector
+from pcareport.stats.levels import level_sums
 
 FEWEST_TIMES = 4
 MOST_POINTS, MOST_MEANS, ROWS_PER_MEAN = 400, 60, 15
 MOST_SUBJECT_POINTS = 2500
+# No line is drawn over a gap of so many usual steps.
+LONG_GAP = 8
 
 
 class TimePlots(Plots):
@@ -33,18 +36,22 @@ class TimePlots(Plots):
         if self.analysis.repeated:
             whole = len(self._rows) == self.analysis.rows_used
             return "subjects" if whole and len(self._rows) <= MOST_SUBJECT_POINTS else "means"
-        return "series" if len(np.unique(self._times)) > 0.9 * len(self._times) else "means"
+        return "series" if 0.9 * len(self._times) < len(np.unique(self._times)) <= MOST_POINTS else "means"
 
     def timeline(self, width: float = FULL, height: float = 230) -> Plot:
         assert self._times is not None
         dated = np.flatnonzero(np.isfinite(self._times))
         times, scores, kind = self._times[dated], self._scores[dated], self.timeline_kind
         count = 1 if kind == "subjects" else min(scores.shape[1], 2)
-        most = {
-            "series": MOST_POINTS,
-            "means": min(MOST_MEANS, max(len(times) // ROWS_PER_MEAN, FEWEST_TIMES)),
-        }
-        moments, means = _means(times, scores[:, :count], most.get(kind or "", MOST_MEANS))
+        most = MOST_POINTS
+        if len(np.unique(times)) <= 0.9 * len(times):
+            most = min(
+                MOST_MEANS, max(len(times) // (1 if kind == "subjects" else ROWS_PER_MEAN), FEWEST_TIMES)
+            )
+        moments, means = _means(times, self._like_for_like(dated)[:, :count], most)
+        steps = np.diff(moments)
+        gaps = np.flatnonzero((steps > LONG_GAP * np.median(steps)) & (steps > np.ptp(moments) / 20)) + 1
+        moments, means = (np.insert(each, gaps, np.nan, axis=0) for each in (moments, means))
         keys = [found.key for found in self.findings.components[:count]]
         legend = list(zip(keys, COMPONENT_LINES, strict=False))
         title, shown = self.translate("column.score"), means
@@ -81,6 +88,17 @@ class TimePlots(Plots):
                 np.column_stack([moments, column]), linewidth=1.1 if len(moments) < 100 else 0.7, **style
             )
         return plot
+
+    def _like_for_like(self, rows: Indices) -> Matrix:
+        """Each subject's scores about the common mean, so that who happens to be present moves no line."""
+        scores = self._scores[rows]
+        if not self.analysis.repeated:
+            return scores
+        subjects = self._rows.subjects.rank("dense").fill_null(0).to_numpy()[rows].astype(np.intp)
+        counts, sums = level_sums(subjects, scores, int(subjects.max()) + 1)
+        if np.median(counts[subjects]) < FEWEST_TIMES:
+            return scores  # too few rows of each to tell a subject's level from its time's
+        return np.asarray(scores - sums[subjects] / counts[subjects, None] + scores.mean(axis=0))
 
     def _time_ticks(self, span: Span, length: float) -> Ticks:
         """Years, months or days, whichever gives a few."""

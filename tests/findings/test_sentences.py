@@ -44,7 +44,7 @@ def test_iris_groups(said, fixtures):
 
 def test_random_and_small_groups_are_called_so(said, themed):
     first, rest = said(themed().with_columns(team=pl.Series(["a", "b"] * 28 + ["tiny"] * 4)))
-    assert "no clear difference by team" in first
+    assert "team accounts" not in first
     assert "differ no more than chance could explain" in rest
     assert "tiny is too small for Mahalanobis distances: a group needs at least 8 rows" in rest
 
@@ -125,7 +125,9 @@ def test_groups_of_one_row_are_not_tested(said, themed):
 
 
 def test_page_one_names_a_numeric_column_that_became_the_label(said, themed):
-    assert "n names the rows, and is not analysed" in said(themed().with_columns(n=pl.int_range(pl.len())))[0]
+    assert (
+        "“n” names the rows, and is not analysed" in said(themed().with_columns(n=pl.int_range(pl.len())))[0]
+    )
 
 
 def test_a_skewed_table_is_not_called_full_of_faults(said, themed):

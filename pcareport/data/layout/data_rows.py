@@ -10,16 +10,17 @@ import polars as pl
 from pcareport.data.chunks import Chunk, Types, as_text
 from pcareport.data.layout import footer
 from pcareport.data.layout.bounds import ABSENT, BLANK, DATE, NUMBER, WORD, type_pattern
+from pcareport.data.layout.named_totals import is_bare_total, named_totals
 from pcareport.data.layout.raw_table import RawTable
 from pcareport.data.read_log import LONGEST_EXAMPLE, ReadLog, SkippedLines, SkipReason, TotalRow
 from pcareport.data.values.decimal_mark import decimal_marks
-from pcareport.data.values.numbers import PADDING, concatenate, is_number
+from pcareport.data.values.numbers import PADDING, concatenate, is_number, to_numbers
 from pcareport.data.values.type_inference import TypeCounts
 from pcareport.errors import DataError
 from pcareport.options import ReadOptions
 from pcareport.stats.arrays import Matrix
 
-MOST_LABELS = 3
+MOST_LABELS = 4
 
 
 class DataRows:
@@ -50,7 +51,17 @@ class DataRows:
             self._mark = decimal_marks(types, raw.mark_hints(options.decimal))[0] or ","
 
     def numbers(self, rows: Chunk, columns: Sequence[int]) -> Matrix:
-        return footer.numbers(rows.cells, columns, self._mark, self._raw.stored_numbers(rows, columns))
+        cells = [rows.cells.to_series(index) for index in columns]
+        if all(column.dtype == pl.String for column in cells):
+            values = to_numbers(concatenate(cells), self._mark)
+        else:
+            values = concatenate(
+                [to_numbers(c, self._mark) if c.dtype == pl.String else c.cast(pl.Float64) for c in cells]
+            )
+        if (stored := self._raw.stored_numbers(rows, columns)) is not None:
+            values = stored.fill_null(values)
+        found = values.to_numpy().reshape(len(columns), -1).T
+        return np.where(np.abs(found) < 1e300, found, np.nan)
 
     def blocks(self, types: Types) -> Iterator[tuple[Chunk, bool]]:
         """The blocks without the rows that are no data, each of which is logged."""
@@ -99,7 +110,7 @@ class DataRows:
     def _without_summaries(self, rows: Chunk, last: bool, before: int) -> Chunk:
         numbers = cache(partial(self.numbers, rows, self.numeric[:200]))
         wanted = "totals" not in self._options.as_written
-        named = footer.named_totals(rows, sorted({*self._labels, *self.worded}), numbers) if wanted else {}
+        named = named_totals(rows, sorted({*self._labels, *self.worded}), numbers) if wanted else {}
         keep = np.ones(len(rows.lines), bool)
         if last:
             summaries, footnotes = footer.footer(rows, self._pattern, named)
@@ -111,7 +122,7 @@ class DataRows:
                 row = int(np.flatnonzero(keep)[-1])
                 label = self._label(rows, row)
                 first = rows.cells[row, self._labels[0] if self._labels else 0]
-                if footer.is_bare_total(numbers()[keep], not (first or "").strip() and not label):
+                if is_bare_total(numbers()[keep], not (first or "").strip() and not label):
                     named[row] = label
         keep[list(named)] = False
         return self.without_totals(rows, keep, {int(rows.lines[row]): named[row] for row in named})

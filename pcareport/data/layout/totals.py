@@ -9,7 +9,7 @@ import polars as pl
 from pcareport.data.chunks import HEAD_ROWS, Chunk
 from pcareport.data.layout import sums
 from pcareport.data.layout.data_rows import MOST_LABELS, DataRows
-from pcareport.data.layout.footer import TOTAL_LABEL
+from pcareport.data.layout.named_totals import TOTAL_LABEL
 from pcareport.data.read_log import LONGEST_EXAMPLE, ReadLog, TotalRow
 from pcareport.data.table import Batch, Table, TableView
 from pcareport.data.values.numbers import PADDING

@@ -20,6 +20,7 @@ BELOW, ABOVE = "^[<≤≦]=? *|未満$", "^[>≥≧]=? *"
 TRACE = r"(?i)^\(?(?:tr\.?|trace|bdl|< ?(?:lo[dq]|m?dl)|微量)\)?$"
 DASH = "^[-–—―]$"
 LONGEST_SCALE = 11
+WITHHELD = 10
 _SAME_CURRENCY = {"円": "¥", "\\": "¥", "￥": "¥", "JPY": "¥", "US$": "$", "USD": "$", "EUR": "€"}
 _SAME_CURRENCY |= {"GBP": "£", "￡": "£"}
 _SIGNED = re.compile(r"(?i)profit|loss|\bnet\b|income|earning|change|growth|return|balance|varia|損|益|増減")
@@ -127,6 +128,8 @@ class Notation:
         counts = {p: v for p, v in known.items() if len(v) and v.min() > 0 and (v == np.rint(v)).all()}
         # In a ranking only one row has 1, and a short scale is no count.
         shown = any((values == 1).sum() > 1 and values.max() > LONGEST_SCALE for values in counts.values())
+        # Or they withhold the smallest counts, beside which the others are huge.
+        shown |= any(values.min() <= WITHHELD < values.max() / 100 for values in counts.values())
         shown &= not any((values == 0).any() for values in known.values())
         for position in known:
             self.settle(position, dash_is_zero=shown and position in counts)

@@ -56,7 +56,7 @@ def as_json(analysis: Analysis, findings: Findings, translate: Translator) -> di
         "supplementary": analysis.supplementary.to_dicts() or None,
         model.rotation_method or "varimax": _rotation(analysis, findings, translate),
         "terms": analysis.terms,
-        "filled_cells": analysis.fit.accumulated.filled_cells,
+        "filled_cells": sum(analysis.filled.values()),
         "effective_rows": analysis.effective_rows,
         "headline": translate(findings.headline),
         "cautions": [
