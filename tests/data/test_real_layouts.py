@@ -97,3 +97,28 @@ def test_a_second_table_is_refused_with_the_end_of_the_first(saved, shops):
     text = shops().write_csv() + "\nBy region\n" + "region,a,b,c,d\nNorth,1,2,3,4\nSouth,5,6,7,8\n"
     with pytest.raises(pcareport.DataError, match="--last-row 21"):
         pcareport.read(saved(text))
+
+
+def test_numbers_dealt_out_evenly_are_codes_and_counts_are_not(shops):
+    counts = np.random.default_rng(0).poisson(2, 120) + 1
+    rows = shops(120).drop("shop").with_columns(block=pl.int_range(120) * 7 % 6 + 1, tills=counts)
+    assert left_out(rows) == {"block": "category"}
+
+
+def test_a_column_that_applies_to_one_kind_of_row_is_not_filled_in_for_the_others(shops):
+    rows = shops(90).with_columns(kind=pl.Series(["cafe", "bar", "kiosk"] * 30))
+    seats = pl.col("visits").sqrt()
+    assert left_out(rows.with_columns(seats=pl.when(pl.col("kind") != "kiosk").then(seats)))["seats"] == (
+        "part_of_rows"
+    )
+    assert "seats" not in left_out(rows.with_columns(seats=pl.when(pl.int_range(90) % 4 > 0).then(seats)))
+
+
+def test_a_dash_among_huge_counts_that_start_at_ten_is_a_withheld_few(saved):
+    text = "item,young,old\nA,-,52000\nB,10,91000\nC,3400,12\nD,88000,4100\n"
+    assert pcareport.read(saved(text))["young"].to_list() == [0, 10, 3400, 88000]
+
+
+def test_a_name_is_preferred_to_a_code_for_a_subject(panel):
+    table = panel().select(pl.col("firm").rank("dense").add(1300).alias("firm code"), pl.all())
+    assert pcareport.fit(table).label == "firm"

@@ -119,3 +119,20 @@ def test_a_highest_code_that_is_no_part_of_the_scale_is_told(cautions):
     # Many give one answer throughout, and some only the two extremes.
     straight = np.repeat(rng.integers(1, 6, (900, 1)), 8, axis=1)
     assert "off_scale" not in cautions(np.vstack([plain, straight, rng.choice([1, 5], (150, 8))]))
+
+
+def test_a_column_in_two_units_is_told_and_a_spectrum_is_not(cautions, said, themed):
+    table = themed(200).with_columns(fahrenheit=(pl.col("v1") * 1.8 + 32).round(1))
+    copies = cautions(table)["copies"]
+    assert (copies["variables"], copies["originals"]) == (["fahrenheit"], ["v1"])
+    assert "--exclude" in said(table)[1]
+    spectrum = table["v0"].to_numpy()[:, None] + table["v1"].to_numpy()[:, None] * np.linspace(0, 0.2, 12)
+    assert "copies" not in cautions(spectrum)
+
+
+def test_frequent_readings_that_come_back_every_day_are_no_trend(cautions):
+    rng = np.random.default_rng(0)
+    cycle = np.sin(np.arange(2000) * 2 * np.pi / 100)[:, None] + 0.05 * rng.normal(size=(2000, 4))
+    hours = pl.datetime(2026, 1, 1) + pl.duration(minutes=pl.int_range(2000) * 15)
+    assert "trend" not in cautions(pl.DataFrame(cycle).with_columns(time=hours))
+    assert "trend" in cautions(pl.DataFrame(cycle + np.arange(2000)[:, None] / 200).with_columns(time=hours))

@@ -195,3 +195,24 @@ def test_a_suggestion_is_for_the_analyst_and_not_on_page_one(said):
     first, rest = said(answers)
     assert "--" not in first and "--rotate promax" in rest
     assert "--rotate promax" in pcareport.Report(pcareport.analyze(answers)).to_text()
+
+
+def test_filled_cells_are_told_by_the_columns_that_hold_them(said, themed):
+    row = pl.int_range(200)
+    table = themed(200).with_columns(pl.when(row % 4 > 0).then("v0"), same=1)
+    # These rows are left out whole, so nothing of v1 to v4 is filled.
+    table = table.with_columns(pl.when(row % 40 != 1).then(pl.col("v1", "v2", "v3", "v4")))
+    assert pcareport.analyze(table).filled == {"v0": 50}
+    assert "50 blank cells" in said(table)[0]
+
+
+def test_all_variables_are_not_so_many_of_so_many(said):
+    rng = np.random.default_rng(0)
+    assert "all 17 variables rise" in said(rng.normal(size=(90, 1)) + 0.5 * rng.normal(size=(90, 17)))[0]
+
+
+def test_a_rare_level_is_not_named_as_the_highest(said, themed):
+    table = themed(3000, 4, 1).sort("v0")
+    kinds = pl.Series(["low"] * 1500 + ["high"] * 1495 + ["rare"] * 5)
+    first, _ = said(table.with_columns(kind=kinds), group="")
+    assert "Of those with 30 rows or more" in first and "rare" not in first

@@ -154,3 +154,21 @@ def test_no_order_from_a_small_town_is_no_news():
     days = np.datetime64(FIRST) + rng.integers(140, size=1200)
     table = pl.DataFrame({"day": days, "country": towns, "revenue": rng.lognormal(3, 0.2, 1200)})
     assert not last(table.filter(~IN_LAST | (pl.col("country") != "small"))).details
+
+
+def test_a_product_sold_every_few_weeks_is_not_missed(orders):
+    days = [FIRST + dt.timedelta(weeks=week) for week in (0, 1, 3, 4, 6, 7, 9, 10, 12, 13, 15, 18)]
+    seldom = pl.DataFrame({"day": days, "country": "Z", "revenue": 20.0})
+    assert not any(one.details for one in replay(pl.concat([orders, seldom]), label="country", sum="revenue"))
+
+
+def test_the_expected_parts_add_up_to_the_expected_total():
+    rng = np.random.default_rng(0)
+    parts = np.exp(rng.normal(0, 0.1, (20, 2)).cumsum(axis=0)) * [900, 400]
+    table = pl.DataFrame(parts, ["bus", "rail"], orient="row").with_columns(
+        rides=pl.col("bus") + pl.col("rail"), day=np.datetime64(FIRST) + 7 * np.arange(20)
+    )
+    usual = dict(
+        next(replay(table, start=LAST, sum=["bus", "rail", "rides"])).summary["variable", "usual"].rows()
+    )
+    assert usual["bus"] + usual["rail"] == pytest.approx(usual["rides"])

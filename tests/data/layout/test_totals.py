@@ -188,3 +188,13 @@ def test_an_average_among_the_rows_must_lie_at_their_centre(saved, shops, name, 
     numbers = pl.exclude("shop")
     average = table.select(pl.lit(name).alias("shop"), (numbers.mean() + shift * numbers.std()).round(1))
     assert read(saved(pl.concat([table[:9], average, table[9:]]).write_csv())).height == rows
+
+
+def test_a_year_among_its_months_is_a_total_and_a_yearly_plan_is_none(saved, shops):
+    table = shops(39).drop("shop")
+    months = table.with_columns(month=pl.Series([*(f"{n}月" for n in range(1, 13)), "年"] * 3))
+    plans = table.with_columns(plan=pl.Series(["weekly", "monthly", "daily", "annual"] * 10)[:39])
+    kept = [
+        read(saved(rows.select(pl.last(), *table.columns).write_csv())).height for rows in (months, plans)
+    ]
+    assert kept == [36, 39]
