@@ -3,16 +3,18 @@
 from collections.abc import Sequence
 
 import numpy as np
+import polars as pl
 
 from pcareport.data.categories import level_codes
 from pcareport.data.table import Table
+from pcareport.stats.arrays import Mask, Vector
 from pcareport.stats.levels import share_of_levels
 
 # Of the rows. Fewer blanks are dropped with their rows, or do no harm.
 LARGE_GAP = 0.1
-MOST_KINDS, MOST_LEVELS = 12, 20
+MOST_KINDS, MOST_LEVELS, MOST_MEASUREMENTS, FEWEST_BLANKS = 12, 20, 100, 10
 # Of the variation in being blank, the share that a category must account for.
-DECIDED = 0.9
+DECIDED, SEPARATED = 0.9, 0.97
 
 
 def short_series(table: Table, variables: Sequence[int]) -> list[int]:
@@ -24,14 +26,29 @@ def short_series(table: Table, variables: Sequence[int]) -> list[int]:
 
 
 def for_some_kinds(table: Table, variables: Sequence[int], categories: Sequence[int]) -> list[int]:
-    """Those that are blank in just some levels of a category, to which they do not apply."""
-    blank = ~np.isfinite(table.head(variables).values)
+    """Those that do not apply to some levels of a category, or to one end of a measurement: to losses."""
+    values = table.head(variables).values
+    blank = ~np.isfinite(values)
     gappy = np.flatnonzero(blank.mean(axis=0) > LARGE_GAP)
+    if not len(gappy):
+        return []
     decided = np.zeros(len(gappy), bool)
-    for cells in table.head(texts=categories[:MOST_KINDS]).texts if len(gappy) else ():
+    for column in np.delete(values, gappy, axis=1).T[:MOST_MEASUREMENTS]:
+        decided |= np.abs(2 * _separation(column, blank[:, gappy]) - 1) > SEPARATED
+    for cells in table.head(texts=categories[:MOST_KINDS]).texts:
         if 1 < len(levels := tuple(cells.drop_nulls().unique())) <= MOST_LEVELS:
             decided |= share_of_levels(level_codes(cells, levels), blank[:, gappy] * 1.0) > DECIDED
     return _unless_most([variables[index] for index in gappy[decided]], variables)
+
+
+def _separation(column: Vector, blank: Mask) -> Vector:
+    """The chance that a blank row has more than a filled one (Mann and Whitney), if there are enough."""
+    known = np.isfinite(column)
+    ranks, blank = pl.Series(column[known]).rank().to_numpy(), blank[known]
+    count = blank.sum(axis=0)
+    pairs = count * (len(blank) - count)
+    chance = (ranks @ blank - count * (count + 1) / 2) / np.maximum(pairs, 1)
+    return np.where(np.minimum(count, len(blank) - count) >= FEWEST_BLANKS, chance, 0.5)
 
 
 def _unless_most(found: list[int], variables: Sequence[int]) -> list[int]:

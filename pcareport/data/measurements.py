@@ -21,6 +21,7 @@ Reason = Literal[
     "survey_tool",
     "date",
     "text",
+    "footnotes",
     "empty",
     "mostly_empty",
     "constant",
@@ -28,6 +29,7 @@ Reason = Literal[
     "part_of_rows",
 ]
 MOSTLY_EMPTY = 0.5
+_MARKS = r"^\s*(?:(?:[a-z]{1,2}|[*†‡§]+)(?:, ?|\s*$))+$"
 
 
 def emptiness(blank: int, rows: int) -> Reason | None:
@@ -46,6 +48,7 @@ def non_measurements(table: Table, free: list[int]) -> dict[int, Reason]:
         for p in tool
         if unfit.get(p) in (None, "text") and not column_names.names_a_code(table.names[p])
     }
+    unfit |= dict.fromkeys(_footnote_marks(table, [p for p in unfit if unfit[p] == "text"]), "footnotes")
     numeric = [position for position in free if position not in unfit]
     head = table.head(numeric).values
     if not head.size:
@@ -90,6 +93,16 @@ def non_measurements(table: Table, free: list[int]) -> dict[int, Reason]:
         if measurements >= 2:
             unfit |= dict.fromkeys(counting, "row_number")
     return unfit
+
+
+def _footnote_marks(table: Table, texts: list[int]) -> list[int]:
+    """Beside some of a column's numbers: a, b, c... More kinds of them than of yes and no, or of sex."""
+    beside = [position for position in texts if position and table.kinds[position - 1] == "number"]
+    return [
+        position
+        for position, cells in zip(beside, table.head(texts=beside).texts if beside else (), strict=True)
+        if 5 * cells.null_count() > len(cells) and cells.n_unique() > 4 and cells.str.contains(_MARKS).all()
+    ]
 
 
 def _among_ratings(whole: Mapping[int, Vector], position: int) -> bool:

@@ -89,4 +89,10 @@ def _first_label(table: Table, spare: Mapping[int, Reason]) -> list[int]:
     preference = {"text": 0, "identifier": 1, "date": 2, "row_number": 3}
     candidates = [position for position, reason in spare.items() if reason in preference]
     candidates.sort(key=lambda p: (max(preference[spare[p]], column_names.names_a_code(table.names[p])), p))
-    return next(([p] for p in candidates if keys.is_label(table.head(texts=[p]).texts.to_series())), [])
+    cells = ((p, table.head(texts=[p]).texts.to_series()) for p in candidates)
+    labels = ((p, one) for p, one in cells if keys.is_label(one))
+    for first, names in labels:
+        # Such as JPN, beside which there may be Japan.
+        short = names.str.contains("^[A-Z0-9]{2,5}$").all()
+        return [next((p for p, _ in labels if spare[p] == "text"), first) if short else first]
+    return []

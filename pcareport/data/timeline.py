@@ -25,6 +25,7 @@ class Timeline:
     columns: tuple[str, ...]
     per_year: tuple[int, ...] = ()
     """Where the columns count years and parts of them, how many of each make a year."""
+    from_april: bool = False
 
     def text(self, cells: pl.DataFrame) -> pl.Series:
         """One name for each row's time, such as 1957-3, from the columns as typed."""
@@ -56,8 +57,8 @@ class Timeline:
     def _parts(self, text: pl.Series) -> pl.DataFrame:
         cells = text.str.split_exact("-", len(self.columns) - 1).struct.unnest()
         year, *parts = map(part_numbers, cells)
-        if parts and "年度" in self.columns[0] and self.per_year[1] == MONTH:
-            year += parts[0] < 4  # the Japanese fiscal year starts in April
+        if self.from_april:
+            year += parts[0] < 4
         return pl.DataFrame([year, *parts])
 
 
@@ -79,8 +80,15 @@ def calendars(table: Table, dated: Sequence[int]) -> list[Timeline]:
     """Each column of years: alone, and then with ever finer parts."""
     parts = _parts_of_dates(table, dated)
     first = {count: table.names[p] for p, count in sorted(parts.items(), reverse=True)}
+    # A 年度 is the fiscal year, unless it has no January: then it is a sport's season.
+    months = table.head(texts=[p for p in parts if parts[p] == MONTH][:1]).texts
+    winter = any((part_numbers(cells) == 1).any() for cells in months)
     return [
-        Timeline((table.names[position], *(first[count] for count in finer)), (YEAR, *finer))
+        Timeline(
+            (table.names[position], *(first[count] for count in finer)),
+            (YEAR, *finer),
+            winter and MONTH in finer and "年度" in table.names[position],
+        )
         for position, count in parts.items()
         for finer in ((), (QUARTER,), (MONTH,), (WEEK,), (MONTH, DAY))
         if count == YEAR and first.keys() >= set(finer)

@@ -224,6 +224,12 @@ def _figures(comparison: Comparison, row: dict[str, Any]) -> dict[str, Any]:
     }
 
 
+def listed_name(comparison: Comparison, name: str) -> Note:
+    """Of a measure in a table, where totals and averages stand together."""
+    named = measure(comparison, name)
+    return note("figure.averaged", name=named) if _is_average(comparison, name) else named
+
+
 def _is_average(comparison: Comparison, name: str) -> bool:
     series = comparison.period.series
     return (

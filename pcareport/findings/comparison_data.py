@@ -19,19 +19,20 @@ DOUBTS = {
 
 
 def doubts(comparison: Comparison) -> list[Note]:
-    label, period = comparison.label or comparison.group or "", comparison.period
-    scaled = period.series.summed.any() and (period.series.panel.covered[period.now] < 1).any()
-    notes = [
-        note(
-            DOUBTS[one.sign],
-            names=one.names or (note("who.overall"),),
-            now=one.now,
-            usual=one.usual,
-            label=label,
-        )
-        for one in comparison.doubts
-    ]
-    return notes[:1] + [note("doubt.days_allowed_for")] * bool(scaled) + notes[1:]
+    label, series, now = (
+        comparison.label or comparison.group or "",
+        comparison.period.series,
+        comparison.period.now,
+    )
+    fewer_days = (series.panel.covered[now, : len(series.summed)] < 1)[series.summed].any()
+    fewer_subjects = not series.counter and (series.mix[now, 0] < series.mix[now - 1, 0])[series.summed].any()
+    notes = []
+    for one in comparison.doubts:
+        names = one.names or (note("who.overall"),)
+        notes.append(note(DOUBTS[one.sign], names=names, now=one.now, usual=one.usual, label=label))
+        notes += [note("doubt.days_allowed_for")] * bool(one.sign == "days" and fewer_days)
+        notes += [note("doubt.subjects_allowed_for")] * bool(one.sign == "subjects" and fewer_subjects)
+    return notes
 
 
 def notices(comparison: Comparison) -> list[Note]:

@@ -161,7 +161,8 @@ def _ends(
 def _fitting(analysis: Analysis, end: Rows, contrast: Indices, sign: int) -> Rows:
     """The rows at an end whose own cells bear out "high in" the variable that is named first."""
     named = contrast[sign * analysis.components.loadings[contrast, 0] > 0][0]
-    high = end.values[:, named] > analysis.model.pca.mean[named]
+    pca = analysis.model.pca
+    high = end.values[:, named] > pca.mean[named] + pca.sd[named] / 4
     return end[np.flatnonzero(high & ~end.filled[:, named])]
 
 

@@ -24,6 +24,7 @@ FEW_OPPOSED = 0.1
 # Among more variables that all move together, which few lead is an accident.
 MOST_LED = 15
 SIGNIFICANT = 0.05
+LARGE = 1e8
 
 Shape = Literal["single", "loose", "inverse", "level", "overall", "contrast"]
 NAMES = {
@@ -191,6 +192,8 @@ def quantity(analysis: Analysis, variable: int, value: float, apart_from: float 
         spread = min(spread, 10 * abs(value - apart_from))
     # A skewed column's spread says nothing about its small values.
     shown = rounded(value, min(spread, abs(value) * 10) if abs(value) > spread * 1e-4 else spread)
+    if abs(shown) >= LARGE and spread >= abs(shown) / 10:
+        return note("format.large", value=shown)
     return note(
         "format.percent" if analysis.variables[variable] in analysis.percent else "format.number", value=shown
     )

@@ -58,6 +58,7 @@ EXCLUDED = {
     "constant": "excluded.constant",
     "part_of_period": "excluded.part_of_period",
     "part_of_rows": "excluded.part_of_rows",
+    "footnotes": "excluded.footnotes",
     "week_flag": "excluded.week_flag",
 }
 

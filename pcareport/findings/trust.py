@@ -6,7 +6,6 @@ import numpy as np
 
 from pcareport.analysis import Analysis
 from pcareport.analysis.outliers import Cause, UnusualRow
-from pcareport.analysis.rows import Rows
 from pcareport.findings.meaning import SIGNIFICANT, against_average, quantity, row_name
 from pcareport.model.frames import component_keys
 from pcareport.notes import Note, note
@@ -133,17 +132,17 @@ def unusual(analysis: Analysis) -> Note:
         return note("unusual.none")
     rows = tuple(row_name(analysis, row.label) for row in analysis.unusual[:3])
     count = analysis.scan.unusual_count
-    told = {
-        "count": count,
-        "rows": rows,
-        "cause": furthest_value(analysis, analysis.scan.unusual[np.arange(1)]),
-    }
+    # Of a row that is far out, the plainest cause is told. One that breaks a pattern may be nowhere far out.
+    first = analysis.unusual[0]
+    cause = _furthest_value(analysis) if first.kind == "extreme" else causes(analysis, first)[0]
+    told = {"count": count, "rows": rows, "cause": cause}
     if count > max(WIDESPREAD * analysis.rows_used, 10):
         return note("unusual.widespread", **told)
     return note("unusual.some" if count <= len(rows) else "unusual.many", **told)
 
 
-def furthest_value(analysis: Analysis, row: Rows) -> Note:
+def _furthest_value(analysis: Analysis) -> Note:
+    row = analysis.scan.unusual
     at = int((np.abs(analysis.control.correlation.standardize(row.values[0])) * ~row.filled[0]).argmax())
     return against_average(analysis, at, analysis.original(row.values[0])[at])
 
@@ -154,14 +153,17 @@ def causes(analysis: Analysis, row: UnusualRow) -> tuple[Note, ...]:
         pair = np.zeros((2, len(analysis.variables)))
         pair[:, at] = cause.value, cause.expected
         value, expected = analysis.original(pair)[:, at]
-        # A total and its parts suggest each other exactly, whatever the components say.
-        if row.kind == "extreme" or analysis.control.correlation.rank < len(analysis.variables):
+        if row.kind == "extreme":
             return against_average(analysis, at, value)
         figures = {
             "value": quantity(analysis, at, value, expected),
             "expected": quantity(analysis, at, expected, value),
         }
-        return note("unusual.pattern", variable=analysis.variables[at], **figures)
+        # A total and its parts suggest each other exactly, whatever the components say.
+        bound = (analysis.control.correlation.vectors[at] ** 2).sum() < 1 - 1e-6
+        return note(
+            "unusual.out_of_step" if bound else "unusual.pattern", variable=analysis.variables[at], **figures
+        )
 
     return tuple(map(describe, row.causes))
 

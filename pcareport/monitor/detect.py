@@ -182,12 +182,13 @@ class Detector:
         of_subject, of_row = THRESHOLDS.shared_noise
         rows = series.panel.rows[now].sum()
         assumed = only(sampling * (1 + ratio(1, now)) + 2 * of_row**2 * rows * sampling[0], sampling > 0)
+        part = series.panel.covered[now, : misses.shape[1]]
         found, correlations = {}, {}
         correlation = np.eye(misses.shape[1])
         for level, span in reversed(series.levels.items()):
             surprises = self.surprises[level]
             correlations[level] = own = surprises.correlation(correlation)
-            found[level] = surprises.judge(misses[span], floor[span], extra[span], assumed[span], own)
+            found[level] = surprises.judge(misses[span], floor[span], extra[span], assumed[span], own, part)
             if level == "row":
                 correlation = own
                 typical = only(

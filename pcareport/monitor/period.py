@@ -14,6 +14,7 @@ from pcareport.monitor.detect import Detector
 from pcareport.monitor.history import History
 from pcareport.monitor.robust import filled, only, ratio, varies
 from pcareport.monitor.series import Series
+from pcareport.monitor.thresholds import THRESHOLDS
 from pcareport.stats.arrays import Indices, Mask, Matrix, Vector
 
 MOST_MOVERS = 10
@@ -153,9 +154,14 @@ class JudgedPeriod:
         return PeriodRows(values, labels.gather(at), groups.gather(panel.group_of[period, at]))
 
     def earlier(self, start: dt.date) -> Vector:
-        """The whole business in the period that starts on that day."""
-        at = self.detector.seasons.position.get(start, self.now)
-        return only(self.series.values[at, 0], np.array(at < self.now))
+        """The whole business in the period that starts on that day. A part is not set beside a whole."""
+        at, series = self.detector.seasons.position.get(start, self.now), self.series
+        in_full = (series.panel.covered[[at, self.now], : len(series.measures)] == 1).all(axis=0)
+        # Nor is an average set beside one of other subjects, if that alone would move it.
+        value = series.values[at, 0]
+        moved = series.inverse(series.forward(value) + series.mix[self.now, 0] - series.mix[at, 0])
+        alike = np.isclose(moved, value, rtol=THRESHOLDS.big_move / 3)
+        return only(value, (at < self.now) & np.where(series.summed, in_full, alike))
 
     def parts(self, series: int, measure: int) -> tuple[Indices, Vector, Vector]:
         """A series' members, what each has now, and what was expected of it, weighted as in the series."""
@@ -163,12 +169,12 @@ class JudgedPeriod:
         subjects = members - 1 - len(panel.groups) * panel.labelled
         members, subjects = (each[~self.series.is_total[self.now, subjects]] for each in (members, subjects))
         values, usual = self.values[members, measure], self.usual[members, measure]
+        if self.series.summed[measure] and self.series.counter:
+            # Of orders: one that has none counts as 0, and one that has just come was not expected.
+            counted = (panel.rows[self.now, subjects] > 0) | ~self.intermittent[subjects]
+            return members, only(values, counted), filled(usual)
         if self.series.summed[measure]:
-            # One that has just gone counts as 0, and one that has just come was not expected.
-            recent = panel.rows[max(self.now - 1, 0) : self.now + 1, subjects]
-            gone = ((recent[0] > 0) | (values == 0)) & ~self.intermittent[subjects]
-            values = np.where(recent[-1] > 0, values, only(0.0, gone))
-            return members, values, filled(usual)
+            return members, values, usual
         weights = only(panel.counts[self.now, subjects, measure], np.isfinite(values + usual))
         weights = ratio(weights, np.nansum(weights))
         return members, values * weights, usual * weights

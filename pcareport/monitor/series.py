@@ -131,10 +131,9 @@ def build_series(panel: Panel) -> Series:
         variance, mix = np.zeros((2, *value.shape))
         if sampled:
             variance = (weights**2 * own_sampling[:, at]).sum(axis=1)
-        else:
-            # A subject without rows lowers a total. One with a blank does not, and neither moves an average.
-            weights[..., summed] += counted[..., summed] * (rows[:, at] == 0)
-            mix = _mix(cells, weights, knee)
+        # No order from a subject is a fall in sales. No figure from it is only a gap.
+        if (linked := ~summed * (not sampled) | summed * (not transactions)).any():
+            mix = _mix(cells, weights, knee) * linked
         parts.append((value, variance, mix))
     values, sampling, mix = (np.stack(part, axis=1) for part in zip(*parts, strict=True))
     if panel.labelled:

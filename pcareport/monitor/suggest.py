@@ -16,14 +16,18 @@ from pcareport.options import CompareOptions
 
 MOST_SUBJECTS = 500
 CODE = re.compile(r". (no|nr|id|code|key)$|(invoice|order|receipt|ticket) (num|number)$")
-MONEY = re.compile(r"\b(revenue|sales|turnover|takings|gmv|money|paid|payments?)\b|売上|売り上げ|収益|金額")
+MONEY = re.compile(
+    r"\b(revenue|sales|turnover|takings|gross|gmv|money|paid|payments?)\b|売上|売り上げ|収益|金額"
+)
+PLAN = re.compile(r"\b(potential|budget|target|plan(ned)?|forecast|capacity|last year)\b|予算|目標|計画|前年")
 AMOUNT = re.compile(
     r"\b(total|count|cnt|number|quantity|qty|volume|amount|units|profit|costs?|spend|hours|orders)\b"
     r"|(数|量|額|高|益|費|料)$"
 )
 LEVEL = re.compile(
     r"%|\b(average|avg|mean|median|max|min|price|rate|ratio|share|percent|pct|index|score|rating|rank|per|age"
-    r"|margin|temp\w*|humidity|speed|delay|wait|time|duration|minutes|seconds|level)\b"
+    r"|margin|temp\w*|humidity|speed|delay|wait|(?<!first )(?<!full )(?<!part )time"
+    r"|duration|minutes|seconds|level)\b"
     r"|率|平均|単価|価格|指数|割合|度|温|点|時間|年齢"
 )
 
@@ -56,7 +60,11 @@ def suggest(table: Table, options: CompareOptions) -> dict[str, Any]:
         "sum": totals,
         "main": max(
             totals,
-            key=lambda name: (bool(MONEY.search(words_of(name))), cells[name]["value"].sum()),
+            key=lambda name: (
+                not PLAN.search(words_of(name)),
+                bool(MONEY.search(words_of(name))),
+                cells[name]["value"].sum(),
+            ),
             default="",
         ),
     }
@@ -93,8 +101,9 @@ def _follows_calendar(cells: pl.DataFrame) -> bool:
         return False
     if value.is_in([0.0, 1.0]).all():
         return True
-    daily, day = cells.unique("day"), pl.col("day").dt
-    return any(
+    daily, day = cells.unique("day").sort("day"), pl.col("day").dt
+    # A season's weeks are numbered from its own start.
+    return (daily["value"].diff() == 1).sum() > 0.9 * days or any(
         daily.select(part, "value").n_unique() == (distinct := daily.select(part).n_unique())
         and 2 * distinct <= days
         for part in (day.year(), day.month(), day.week(), day.day(), day.weekday())
@@ -109,8 +118,7 @@ def _accumulates(cells: pl.DataFrame, rows: pl.DataFrame) -> bool:
     steps = ordered.with_columns(pl.col("value").diff().over("label")).drop_nulls("value")
     step, others = steps["value"].to_numpy(), steps.drop("day", "label", "group", "value").to_numpy()
     return bool(
-        step.size
-        and step.any()
+        2 * np.count_nonzero(step) > step.size
         and ((step == 1).all() or (np.isclose(others.T, step).mean(axis=1) > 0.9).any())
     )
 
@@ -118,8 +126,12 @@ def _accumulates(cells: pl.DataFrame, rows: pl.DataFrame) -> bool:
 def _adds_up(name: str, cells: pl.DataFrame, rows: int) -> bool:
     """By its name or else, if it is never negative, by being a count or by growing with a subject's size."""
     words, value = words_of(name).partition(" by ")[0] + " %" * ("%" in name), cells["value"]
+    if cells["day"].unique().sort().diff().dt.total_days().min() != 1:
+        words = re.sub(r" per (day|week|month)\b", "", words)  # which adds up over subjects, if not over days
     if LEVEL.search(words) or not cells.height:
         return False
+    if cells.n_unique(["day", "value"]) == cells["day"].n_unique() < cells.height / 2:
+        return False  # a figure of the day, repeated on each of its rows
     if MONEY.search(words) or AMOUNT.search(words):
         return True
     if cells.height < MOSTLY_FILLED * rows and value.min() == 1 == value.mode().min():

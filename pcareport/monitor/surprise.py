@@ -7,7 +7,7 @@ from scipy import special
 
 from pcareport.monitor.robust import count, filled, only, ratio, spread, variance_prior
 from pcareport.monitor.thresholds import THRESHOLDS
-from pcareport.stats.arrays import Mask, Matrix
+from pcareport.stats.arrays import Mask, Matrix, Vector
 
 TAILS = np.array(THRESHOLDS.tails, float)
 # The fewest earlier misses that give a series a spread of its own, and their worth in degrees of freedom.
@@ -42,9 +42,12 @@ class Surprises:
         """The log-likelihood of each weight of tail, from misses that had no part in their own spread."""
 
     def judge(
-        self, misses: Matrix, floor: Matrix, extra: Matrix, assumed: Matrix, correlation: Matrix
+        self, misses: Matrix, floor: Matrix, extra: Matrix, assumed: Matrix, correlation: Matrix, part: Vector
     ) -> Surprise:
-        """`floor`, `extra` and `assumed` are variances: the least, this period's own, and until measured."""
+        """`floor`, `extra` and `assumed` are variances: the least, this period's own, and until measured.
+
+        `part` is the share of a whole period that this one is. Fewer days average out less.
+        """
         past = self.past[: self.learned]
         own, known = spread(past) ** 2, count(past) * EFFICIENCY
         variance, degrees = _moderated(own[0], known[0], assumed)
@@ -54,8 +57,8 @@ class Surprises:
             variance = np.fmax(variance, spread(misses) ** 2 + 0 * peers)
             degrees = np.fmax(degrees, EFFICIENCY * peers)
         noise = np.sqrt(np.maximum(variance, floor))
-        noise *= _restlessness(ratio(misses, np.sqrt(noise**2 + extra)))
-        sd = np.sqrt(noise**2 + extra)
+        noise *= _restlessness(ratio(misses, np.sqrt(noise**2 / part + extra)))
+        sd = np.sqrt(noise**2 / part + extra)
         z = ratio(misses, sd)
         # The far misses of a single series are its events, not its noise. The first periods fit no tail.
         tail = TAILS[np.argmax(self.fit) if len(misses) > 1 and self.learned >= FEWEST_MISSES else -1]

@@ -40,15 +40,19 @@ class TimePlots(Plots):
 
     def timeline(self, width: float = FULL, height: float = 230) -> Plot:
         assert self._times is not None
-        dated = np.flatnonzero(np.isfinite(self._times))
+        # The extreme rows that join a sample would pull its means about.
+        drawn = np.isin(self._rows.positions, self.analysis.scan.sample.positions)
+        dated = np.flatnonzero(np.isfinite(self._times) & drawn)
         times, scores, kind = self._times[dated], self._scores[dated], self.timeline_kind
         count = 1 if kind == "subjects" else min(scores.shape[1], 2)
-        most = MOST_POINTS
+        # Means of a random sample are noisier than those of all rows.
+        most = MOST_POINTS if len(self._rows) == self.analysis.rows_used else MOST_MEANS
         if len(np.unique(times)) <= 0.9 * len(times):
             most = min(
                 MOST_MEANS, max(len(times) // (1 if kind == "subjects" else ROWS_PER_MEAN), FEWEST_TIMES)
             )
-        moments, means = _means(times, self._like_for_like(dated)[:, :count], most)
+        level = self._like_for_like(dated) if kind == "subjects" else scores
+        moments, means = _means(times, level[:, :count], most)
         steps = np.diff(moments)
         gaps = np.flatnonzero((steps > LONG_GAP * np.median(steps)) & (steps > np.ptp(moments) / 20)) + 1
         moments, means = (np.insert(each, gaps, np.nan, axis=0) for each in (moments, means))
@@ -56,7 +60,7 @@ class TimePlots(Plots):
         legend = list(zip(keys, COMPONENT_LINES, strict=False))
         title, shown = self.translate("column.score"), means
         if kind == "subjects":
-            legend = [(self.translate("column.mean"), COMPONENT_LINES[0])]
+            legend = [(self.translate("plot.like_for_like"), COMPONENT_LINES[0])]
             title = keys[0]
             shown = scores[:, 0]
         scale = roomy_scale(shown) if kind == "subjects" else EVEN
@@ -92,8 +96,6 @@ class TimePlots(Plots):
     def _like_for_like(self, rows: Indices) -> Matrix:
         """Each subject's scores about the common mean, so that who happens to be present moves no line."""
         scores = self._scores[rows]
-        if not self.analysis.repeated:
-            return scores
         subjects = self._rows.subjects.rank("dense").fill_null(0).to_numpy()[rows].astype(np.intp)
         counts, sums = level_sums(subjects, scores, int(subjects.max()) + 1)
         if np.median(counts[subjects]) < FEWEST_TIMES:

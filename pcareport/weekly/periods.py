@@ -2,7 +2,6 @@
 
 import re
 import warnings
-from collections.abc import Sequence
 from contextlib import suppress
 from datetime import date, datetime
 from zoneinfo import ZoneInfo
@@ -14,6 +13,7 @@ from pcareport.data.values.dates import to_days
 from pcareport.errors import DataError, OptionError
 from pcareport.monitor import Monitor, load_history
 from pcareport.monitor.dates import period_of
+from pcareport.monitor.panel import Panel
 from pcareport.weekly.job import Job
 
 
@@ -41,10 +41,11 @@ def named(typed: str, job: Job, flag: str | None = None) -> date:
     raise OptionError(f'{flag} cannot be "{typed}". Give a date like 2026-01-05 or 2026-W02.')
 
 
-def latest(starts: Sequence[date], day: date, job: Job) -> date:
-    """A period that is still running, or a date mistyped into the future, is passed over."""
-    if ended := [start for start in starts if job.calendar.last_day(start) < day]:
-        return max(ended)
+def latest(panel: Panel, day: date, job: Job) -> date:
+    """Passes over a period that is running, or was at the export, and dates mistyped into the future."""
+    if ended := [at for at, start in enumerate(panel.periods) if job.calendar.last_day(start) < day]:
+        cut_short = ended[-1] == len(panel.periods) - 1 and panel.usual_days[-1] > 0
+        return panel.periods[ended[-1] - bool(cut_short)]
     period = job.calendar.period
     raise DataError(
         f"No {period} in the data has ended by today, {day}. Check its dates, or give --{period} a date."

@@ -42,7 +42,7 @@ def run_job(
     with locked(job) as archive:
         run = _Run(job, archive, run_day, dry_run)
         wanted = named or (
-            periods.latest(run.monitor.history.panel.periods, run_day, job)
+            periods.latest(run.monitor.history.panel, run_day, job)
             if week
             else periods.last_complete(run_day, job)
         )

@@ -122,3 +122,31 @@ def test_a_dash_among_huge_counts_that_start_at_ten_is_a_withheld_few(saved):
 def test_a_name_is_preferred_to_a_code_for_a_subject(panel):
     table = panel().select(pl.col("firm").rank("dense").add(1300).alias("firm code"), pl.all())
     assert pcareport.fit(table).label == "firm"
+
+
+def test_a_ratio_that_is_left_blank_after_a_loss_is_not_filled_in(themed):
+    table = themed(200).with_columns(roe=pl.when(pl.col("v0") > -1).then(pl.col("v0") + pl.col("v1")))
+    assert left_out(table) == {"roe": "part_of_rows"}
+
+
+def test_footnote_marks_are_no_category(shops):
+    marks = pl.Series(["c", None, "d", "c,d", None, "ab", "c", "c"] * 10)
+    analysis = pcareport.analyze(shops(80).with_columns(note=marks))
+    assert ("note", "footnotes") in analysis.excluded_columns.rows() and not analysis.categories
+
+
+def test_a_country_is_named_and_not_coded(shops):
+    codes = pl.Series([f"Q{chr(65 + row)}" for row in range(20)])
+    assert pcareport.fit(shops().select(codes.alias("CNT"), pl.all())).label == "shop"
+
+
+def test_a_season_from_march_is_no_fiscal_year(themed):
+    table = themed(32).with_columns(年度=2010 + pl.int_range(32) // 8, 月=3 + pl.int_range(32) % 8)
+    analysis = pcareport.analyze(table)
+    times = analysis.times(analysis.scan.sample)
+    assert np.sort(times) == pytest.approx((table["年度"] + (table["月"] - 1) / 12).to_numpy())
+
+
+def test_a_dash_among_percentages_is_missing(saved):
+    text = "kind,trips,card\nA,-,-\nB,1,87%\nC,1,75%\nD,300,80%\n"
+    assert pcareport.read(saved(text)).row(0) == ("A", 0, None)

@@ -216,3 +216,11 @@ def test_a_rare_level_is_not_named_as_the_highest(said, themed):
     kinds = pl.Series(["low"] * 1500 + ["high"] * 1495 + ["rare"] * 5)
     first, _ = said(table.with_columns(kind=kinds), group="")
     assert "Of those with 30 rows or more" in first and "rare" not in first
+
+
+def test_a_row_that_breaks_a_pattern_is_told_by_the_value_that_breaks_it(said, themed):
+    use, step = pl.col("v0") * 2, pl.int_range(400)
+    table = themed(400).with_columns(carbon=use + 20 + step % 3, cost=use + step % 2)
+    row = int(table["v0"].arg_max())
+    table[row, "carbon"] = 20
+    assert f"row {row + 1}, with carbon at 20 (its other values suggest" in said(table)[0]

@@ -30,11 +30,16 @@ def test_a_subject_whose_turn_it_is_not_is_no_mover():
     assert {one.subject for one in latest(matches()).movers} == {f"c{club}" for club in range(1, 12, 2)}
 
 
-def test_a_subject_that_was_always_there_is_a_mover_when_it_goes(chain):
+def test_a_subject_that_has_not_reported_is_a_gap_and_no_fall(chain):
     shops = chain()
+    shops.values[:, 5] *= 10
     shops.values[-1, 5] = np.nan
-    first = shops.compare(sum="sales").movers[0]
-    assert (first.subject, first.value) == ("s5", 0)
+    comparison = shops.compare(sum="sales")
+    sales, other = comparison.summary.rows(named=True)[:2]
+    assert sales["value"] == pytest.approx(np.nansum(shops.values[-1, :, 0]))
+    assert sales["usual"] == pytest.approx(sales["value"], rel=0.05) and other["previous"] is None
+    assert not comparison.details and "s5" not in [one.subject for one in comparison.movers]
+    assert "s5. The expected totals leave them out" in " ".join(Report(comparison).doubts)
 
 
 def test_twice_the_rows_are_not_put_down_to_a_few_subjects():

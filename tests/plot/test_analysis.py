@@ -85,3 +85,18 @@ def test_similar_variables_end_up_side_by_side():
 
 def test_the_correlation_map_names_sixty_variables(themed):
     assert sum(text.startswith("v") for text in texts(plots_of(themed(100, 70)).correlations())) == 60
+
+
+def test_extreme_rows_do_not_pull_the_means_of_a_sample(themed):
+    table = themed(60_000, 4, 1).with_columns(pl.all() + pl.int_range(60_000).is_between(900, 999) * 60)
+    hours = pl.datetime(2020, 1, 1) + pl.duration(hours=pl.int_range(60_000))
+    plots = plots_of(table.with_columns(time=hours))
+    drawn = plots.key().companion(400, 200).marks[-1].points[:, 1]
+    true = plots.analysis.scores["PC1"].to_numpy().reshape(len(drawn), -1).mean(axis=1)
+    assert np.abs(drawn).max() == pytest.approx(np.abs(true).max(), rel=0.6)
+
+
+def test_no_line_is_drawn_over_years_without_rows(themed):
+    days = pl.date(2020, 1, 1) + pl.duration(days=pl.int_range(60) + pl.int_range(60) // 30 * 700)
+    points = plots_of(themed(60, 4).with_columns(day=days)).key().companion(400, 200).marks[-1].points
+    assert np.flatnonzero(np.isnan(points[:, 1])).tolist() == [30]

@@ -1,8 +1,11 @@
 from datetime import UTC, date, datetime, timedelta
 
+import polars as pl
 import pytest
 
 from pcareport.errors import DataError, OptionError
+from pcareport.monitor import load_history
+from pcareport.options import CompareOptions
 from pcareport.weekly import periods
 from pcareport.weekly.job import load_job
 
@@ -49,11 +52,14 @@ def test_a_month_is_named_by_any_of_its_days(write_job):
     assert periods.last_complete(date(2027, 1, 31), job) == date(2026, 12, 1)
 
 
-def test_latest_passes_over_a_running_week(write_job):
-    job = load_job(write_job())
-    assert periods.latest(MONDAYS, date(2026, 4, 26), job) == date(2026, 4, 13)
+@pytest.mark.parametrize(("days", "today", "expected"), [(35, 34, 21), (35, 90, 28), (31, 90, 21)])
+def test_latest_passes_over_a_week_that_runs_or_ran_at_the_export(write_job, days, today, expected):
+    job, first = load_job(write_job()), MONDAYS[0]
+    table = pl.DataFrame({"day": pl.date_range(first, first + timedelta(days - 1), eager=True)})
+    panel = load_history(table.with_columns(sales=pl.row_index() % 5 + 0.5), CompareOptions()).panel
+    assert periods.latest(panel, first + timedelta(today), job) == first + timedelta(expected)
     with pytest.raises(DataError, match="has ended"):
-        periods.latest(MONDAYS, date(2026, 1, 11), job)
+        periods.latest(panel, first + timedelta(6), job)
 
 
 @pytest.mark.parametrize(

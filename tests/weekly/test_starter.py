@@ -156,3 +156,23 @@ def test_a_japanese_fiscal_year_runs_from_april(run_init):
     months = [*range(4, 13), 1, 2, 3]
     pl.DataFrame({"年度": [2024] * 12, "月": months, "売上": [5, 7, 6] * 4}).write_csv("t.csv")
     assert "Month of 2025-03" in run_init("t.csv").splitlines()[-3]
+
+
+def test_a_weeks_own_figures_and_a_plan_are_not_what_the_mail_is_about(run_init):
+    rng, week = np.random.default_rng(0), np.arange(60).repeat(4)
+    table = pl.DataFrame(
+        {
+            "week": np.datetime64("2025-01-06") + 7 * week,
+            "show": [*"abcd"] * 60,
+            "wk": (week + 30) % 52 + 1,
+            "city gross": rng.integers(9000, 9900, 60)[week],
+            "potential gross": rng.integers(900, 990, 240),
+            "gross": rng.integers(500, 900, 240),
+            "First time visits": rng.integers(50, 90, 240),
+            "Seats per day": rng.integers(50, 90, 240),
+        }
+    )
+    table.write_csv("a.csv")
+    run_init("a.csv")
+    options = load_job(Path("a.toml")).compare
+    assert (options.exclude, options.main, options.sum) == (("wk",), "gross", tuple(table.columns[4:]))

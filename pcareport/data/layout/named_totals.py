@@ -15,9 +15,16 @@ _NEVER_A_NAME = "sub-? ?total|grand total|[合総小] *計|総 *数|総合計|�
 # These also name a kind of owner, market or contract.
 _NATION, _YEAR = "全? *国", "annual|year(?:ly)?|[全通]?年|年間"
 TOTAL = f"{_NEVER_A_NAME}|全 *国|totals?|totale|totaal|sum|summe|somme|suma|gesamt|insgesamt|計|全体"
+_WORLD, _SOME_COUNTRIES = "World", ("Japan", "France", "India", "Brazil", "Kenya")
 _CODE = "(?:[0-9]+[_ .])?"
 _AVERAGE = r"(?i)(?:(?:^| )(?:average|avg|mean)|平均値?)\s*$"
 TOTAL_LABEL = rf"(?i)^\s*{_CODE}(?:{TOTAL})(?:[ :(（]|$)|(?: totals?|計)\s*$"
+# The words of "Euro area", "South Asia" and "Upper middle income", which stand among countries.
+_OF_COUNTRIES = (
+    r"(?i)\b(?:africa|asia|europe|americas?|oceania|caribbean|pacific|middle east|arab|euro(?:pean)?|eu|oecd"
+    r"|income|develop(?:ed|ing|ment)|dividend|ida|ibrd|hipc|fragile|small states)\b"
+)
+_COUNTRIES = r"(?i)^\s*(?:south africa|united (?:states|arab)|syrian|libyan|egypt)"
 # In standard deviations, as a root mean square. An ordinary row of five columns is this central once in 100.
 _CENTRAL = 0.35
 
@@ -28,7 +35,12 @@ def named_totals(rows: Chunk, labels: Sequence[int], parse: Callable[[], Matrix]
     sure: set[int] = set()
     for column in (rows.cells.to_series(index) for index in labels):
         if column.dtype == pl.String:
-            hits = column.str.contains(rf"{TOTAL_LABEL}|{_AVERAGE}|^(?:{_NATION}|{_YEAR})$").arg_true()
+            hits = column.str.contains(
+                rf"{TOTAL_LABEL}|{_AVERAGE}|^(?:{_NATION}|{_YEAR}|{_WORLD})$"
+            ).arg_true()
+            if (column.gather(hits) == _WORLD).any() and len(blocs := _blocs(column)):
+                found |= dict(zip(blocs, column.gather(blocs), strict=True))
+                sure.update(blocs)
             for label, places in _by_label(column, hits).items():
                 if _is_sure(column, label, len(places)):
                     sure.update(places)
@@ -41,6 +53,12 @@ def named_totals(rows: Chunk, labels: Sequence[int], parse: Callable[[], Matrix]
         proven = _add_up_their_runs(values, places) | (averages & _are_central(values, places))
         sure.update(np.compress(proven, places).tolist())
     return {row: label for row, label in found.items() if row in sure}
+
+
+def _blocs(column: pl.Series) -> pl.Series:
+    """The world and its parts, if the other rows are countries."""
+    blocs = (column == _WORLD) | (column.str.contains(_OF_COUNTRIES) & ~column.str.contains(_COUNTRIES))
+    return (blocs & column.is_in(_SOME_COUNTRIES).any()).arg_true()
 
 
 def _by_label(column: pl.Series, hits: pl.Series) -> dict[str, list[int]]:

@@ -126,6 +126,7 @@ class Notation:
             if self[p].dash_is_zero is None
         }
         counts = {p: v for p, v in known.items() if len(v) and v.min() > 0 and (v == np.rint(v)).all()}
+        counts = {p: v for p, v in counts.items() if not columns[p].having("[%％]").any()}
         # In a ranking only one row has 1, and a short scale is no count.
         shown = any((values == 1).sum() > 1 and values.max() > LONGEST_SCALE for values in counts.values())
         # Or they withhold the smallest counts, beside which the others are huge.

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from itertools import accumulate
 from math import ceil
 
-from pcareport.findings.comparison import most_moved
-from pcareport.findings.comparison_changes import figure, measure, mover_name, signed_gap
+from pcareport.findings.comparison import listed_name, most_moved
+from pcareport.findings.comparison_changes import figure, mover_name, signed_gap
 from pcareport.monitor import Comparison
 from pcareport.notes import Note
 from pcareport.text import digits
@@ -33,7 +33,7 @@ class Lines:
         keys = ("value", "usual", "previous", "last_year")
         return [
             self._line(
-                measure(self.comparison, row["variable"]),
+                listed_name(self.comparison, row["variable"]),
                 row["variable"],
                 [row[key] for key in keys],
                 row["changed"],

@@ -198,3 +198,10 @@ def test_a_year_among_its_months_is_a_total_and_a_yearly_plan_is_none(saved, sho
         read(saved(rows.select(pl.last(), *table.columns).write_csv())).height for rows in (months, plans)
     ]
     assert kept == [36, 39]
+
+
+@pytest.mark.parametrize(("world", "kept"), [("World", 17), ("Peru", 20)])
+def test_the_world_and_its_parts_are_no_countries(saved, shops, world, kept):
+    names = ["Euro area", "Japan", "South Africa", "South Asia", "United Arab Emirates", world]
+    table = shops().with_columns(shop=pl.concat([pl.Series(names), shops()["shop"][6:]]))
+    assert read(saved(table.write_csv())).height == kept
