@@ -40,6 +40,8 @@ class Scan:
     maximum: Vector
     units: tuple[Vector, Vector]
     """Each variable's mean and standard deviation in its original unit."""
+    measured: Vector
+    """The mean of the cells that were not filled in."""
     dropped: tuple[Indices, Vector]
     """Each variable's count and sum, in its original unit, over the rows that were left out."""
     variances: Vector
@@ -82,7 +84,7 @@ class _Gatherer:
         self.group_sums = ProfileSums(len(groups.levels), pca.width, categories) if groups else None
         self.segment_sums = ProfileSums(segments, pca.width, categories) if segments else None
         self.centre = fit.model.preparation.original(pca.mean)
-        self.unit_sums = np.zeros((2, pca.width))
+        self.unit_sums, self.filled_sums = np.zeros((2, 2, pca.width))
         self.subjects: set[str] = set()
         rng = np.random.default_rng(fit.model.seed)
         size = min(SAMPLE_ROWS, max(SAMPLE_CELLS // pca.width, 500))
@@ -131,6 +133,8 @@ class _Gatherer:
         units = self.model.preparation.original(rows.values)
         if units is not rows.values:
             self.unit_sums += [(units - self.centre).sum(axis=0), ((units - self.centre) ** 2).sum(axis=0)]
+        if self.model.preparation.imputer:
+            self.filled_sums += [rows.filled.sum(axis=0), (units * rows.filled).sum(axis=0)]
         for sums, codes in zip(self.by_category, rows.codes.T, strict=False):
             sums.add(codes, scores)
         if self.groups and self.group_sums:
@@ -164,8 +168,10 @@ class _Gatherer:
         units, (sums, squares) = (pca.mean, pca.sd), self.unit_sums
         if squares.any():
             units = self.centre + sums / n, np.sqrt((squares - sums**2 / n) / (n - 1))
+        filled, sums = self.filled_sums
         return Scan(
             units=units,
+            measured=units[0] + (filled * units[0] - sums) / np.maximum(n - filled, 1),
             dropped=dropped,
             by_category=tuple(self.by_category),
             by_segment=tuple(self.by_segment),

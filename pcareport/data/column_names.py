@@ -203,6 +203,13 @@ def counts_rows(values: Vector, first_column: bool) -> bool:
     return _runs_upward(values) or (first_column and is_ranking(values))
 
 
+def never_repeats(values: Vector) -> bool:
+    """Measurements as crowded would often tie, as birthdays do. Ranks and even steps are not meant."""
+    low, high = np.quantile(values, (0.25, 0.75))
+    ties = (len(values) / 2) ** 2 / (2 * (high - low + 1))
+    return bool(ties > 10 and _distinct(values) and values.min() > 1 and np.ptp(np.diff(np.sort(values))))
+
+
 def is_ranking(values: Vector) -> bool:
     return bool(np.ptp(values) == len(values) - 1) and _distinct(values)
 

@@ -27,17 +27,23 @@ def short_series(table: Table, variables: Sequence[int]) -> list[int]:
 
 def for_some_kinds(table: Table, variables: Sequence[int], categories: Sequence[int]) -> list[int]:
     """Those that do not apply to some levels of a category, or to one end of a measurement: to losses."""
-    values = table.head(variables).values
+    head = table.head(variables)
+    rows = np.isfinite(head.values).any(axis=1)
+    values = head.values[rows]
     blank = ~np.isfinite(values)
     gappy = np.flatnonzero(blank.mean(axis=0) > LARGE_GAP)
     if not len(gappy):
         return []
-    decided = np.zeros(len(gappy), bool)
+    # So many cells with a word, such as Undrafted, are no slips.
+    worded = {
+        one.column for one in head.log.stray_cells if one.count > max(LARGE_GAP * len(values), FEWEST_BLANKS)
+    }
+    decided = np.array([table.names[variables[index]] in worded for index in gappy.tolist()])
     for column in np.delete(values, gappy, axis=1).T[:MOST_MEASUREMENTS]:
         decided |= np.abs(2 * _separation(column, blank[:, gappy]) - 1) > SEPARATED
     for cells in table.head(texts=categories[:MOST_KINDS]).texts:
         if 1 < len(levels := tuple(cells.drop_nulls().unique())) <= MOST_LEVELS:
-            decided |= share_of_levels(level_codes(cells, levels), blank[:, gappy] * 1.0) > DECIDED
+            decided |= share_of_levels(level_codes(cells, levels)[rows], blank[:, gappy] * 1.0) > DECIDED
     return _unless_most([variables[index] for index in gappy[decided]], variables)
 
 

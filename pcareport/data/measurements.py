@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import Literal
 
 import numpy as np
+import polars as pl
 
 from pcareport.data import column_names
 from pcareport.data.table import Table
@@ -29,6 +30,8 @@ Reason = Literal[
     "part_of_rows",
 ]
 MOSTLY_EMPTY = 0.5
+# A web address, or a key that a program made up.
+_OPAQUE = r"^(?:https?://\S+|[0-9A-Za-z:-]{16,})$"
 _MARKS = r"^\s*(?:(?:[a-z]{1,2}|[*†‡§]+)(?:, ?|\s*$))+$"
 
 
@@ -48,17 +51,20 @@ def non_measurements(table: Table, free: list[int]) -> dict[int, Reason]:
         for p in tool
         if unfit.get(p) in (None, "text") and not column_names.names_a_code(table.names[p])
     }
-    unfit |= dict.fromkeys(_footnote_marks(table, [p for p in unfit if unfit[p] == "text"]), "footnotes")
+    texts = [position for position in unfit if unfit[position] == "text"]
+    for position, cells in zip(texts, table.head(texts=texts).texts if texts else (), strict=True):
+        unfit[position] = _kind_of_text(cells, position > 0 and table.kinds[position - 1] == "number")
     numeric = [position for position in free if position not in unfit]
     head = table.head(numeric).values
     if not head.size:
         return unfit
     known = np.isfinite(head)
-    blanks = len(head) - known.sum(axis=0)
+    used = int(known.any(axis=1).sum())
+    blanks = used - known.sum(axis=0)
     sparse = {
         numeric[index]: reason
-        for index in np.flatnonzero(blanks)
-        if (reason := emptiness(blanks[index], len(head)))
+        for index in np.flatnonzero(blanks + (not used))
+        if (reason := emptiness(blanks[index], used))
     }
 
     # The first rows rule out most columns, which keeps a very wide table cheap.
@@ -77,7 +83,9 @@ def non_measurements(table: Table, free: list[int]) -> dict[int, Reason]:
             unfit[position] = "date"
         elif column_names.is_category(table.names[position], values) and not _among_ratings(whole, position):
             unfit[position] = "category"
-        elif column_names.is_identifier("index" if unnamed else table.names[position], values, rows):
+        elif column_names.is_identifier("index" if unnamed else table.names[position], values, rows) or (
+            position == 0 and column_names.never_repeats(values)
+        ):
             unfit[position] = (
                 "row_number" if column_names.counts_rows(values, first_column=True) else "identifier"
             )
@@ -95,14 +103,13 @@ def non_measurements(table: Table, free: list[int]) -> dict[int, Reason]:
     return unfit
 
 
-def _footnote_marks(table: Table, texts: list[int]) -> list[int]:
-    """Beside some of a column's numbers: a, b, c... More kinds of them than of yes and no, or of sex."""
-    beside = [position for position in texts if position and table.kinds[position - 1] == "number"]
-    return [
-        position
-        for position, cells in zip(beside, table.head(texts=beside).texts if beside else (), strict=True)
-        if 5 * cells.null_count() > len(cells) and cells.n_unique() > 4 and cells.str.contains(_MARKS).all()
-    ]
+def _kind_of_text(cells: pl.Series, after_numbers: bool) -> Reason:
+    first = cells.drop_nulls().head(50)
+    if first.str.contains(_OPAQUE).all() and 2 * first.str.contains(r"\d[A-Za-z]+\d|://").sum() > len(first):
+        return "identifier"
+    # Marks stand beside only some numbers, and are of more kinds than yes and no.
+    marks = after_numbers and 5 * cells.null_count() > len(cells) and first.str.contains(_MARKS).all()
+    return "footnotes" if marks and cells.n_unique() > 4 else "text"
 
 
 def _among_ratings(whole: Mapping[int, Vector], position: int) -> bool:

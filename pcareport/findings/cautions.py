@@ -143,7 +143,7 @@ def _copies(analysis: Analysis) -> list[Caution]:
 
 def _rows_lost(analysis: Analysis) -> list[Caution]:
     accumulated = analysis.fit.accumulated
-    (counts, sums), (mean, sd) = analysis.scan.dropped, analysis.scan.units
+    (counts, sums), mean, sd = analysis.scan.dropped, analysis.scan.measured, analysis.scan.units[1]
     theirs = sums / np.maximum(counts, 1)
     gaps = np.abs(theirs - mean) / sd
     gaps *= (counts >= 3) & (gaps >= DROPPED_GAP) & (gaps**2 * counts > 9 * (1 + counts / analysis.rows_used))

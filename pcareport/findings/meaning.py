@@ -200,7 +200,7 @@ def quantity(analysis: Analysis, variable: int, value: float, apart_from: float 
 
 
 def against_average(analysis: Analysis, variable: int, value: float) -> Note:
-    mean = analysis.scan.units[0][variable]
+    mean = analysis.scan.measured[variable]
     figures = {
         "value": quantity(analysis, variable, value, mean),
         "mean": quantity(analysis, variable, mean, value),

@@ -134,7 +134,8 @@ def unusual(analysis: Analysis) -> Note:
     count = analysis.scan.unusual_count
     # Of a row that is far out, the plainest cause is told. One that breaks a pattern may be nowhere far out.
     first = analysis.unusual[0]
-    cause = _furthest_value(analysis) if first.kind == "extreme" else causes(analysis, first)[0]
+    suggested = (cause for cause in causes(analysis, first) if cause.code == "unusual.pattern")
+    cause = _furthest_value(analysis) if first.kind == "extreme" else next(suggested, note("unusual.mix"))
     told = {"count": count, "rows": rows, "cause": cause}
     if count > max(WIDESPREAD * analysis.rows_used, 10):
         return note("unusual.widespread", **told)
@@ -153,17 +154,14 @@ def causes(analysis: Analysis, row: UnusualRow) -> tuple[Note, ...]:
         pair = np.zeros((2, len(analysis.variables)))
         pair[:, at] = cause.value, cause.expected
         value, expected = analysis.original(pair)[:, at]
-        if row.kind == "extreme":
+        # A total and its parts suggest each other exactly, whatever the components say.
+        if row.kind == "extreme" or (analysis.control.correlation.vectors[at] ** 2).sum() < 1 - 1e-6:
             return against_average(analysis, at, value)
         figures = {
             "value": quantity(analysis, at, value, expected),
             "expected": quantity(analysis, at, expected, value),
         }
-        # A total and its parts suggest each other exactly, whatever the components say.
-        bound = (analysis.control.correlation.vectors[at] ** 2).sum() < 1 - 1e-6
-        return note(
-            "unusual.out_of_step" if bound else "unusual.pattern", variable=analysis.variables[at], **figures
-        )
+        return note("unusual.pattern", variable=analysis.variables[at], **figures)
 
     return tuple(map(describe, row.causes))
 

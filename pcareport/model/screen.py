@@ -123,7 +123,11 @@ def _without_sparse(
     blanks, rows = accumulated.blanks, accumulated.rows - accumulated.firsts
     counts = np.concatenate([blanks[: len(roles.variables)], blanks[len(blanks) - len(watched) :]])
     positions = roles.variables + watched
-    reasons = {positions[i]: emptiness(min(counts[i], rows), rows) for i in np.flatnonzero(counts)}
+    # A row that lacks even the watched columns' values says nothing of any column.
+    void = min(accumulated.empty_rows, counts.min(initial=rows - 1))
+    reasons = {
+        positions[i]: emptiness(min(counts[i], rows) - void, rows - void) for i in np.flatnonzero(counts)
+    }
     sparse = {p: why for p, why in reasons.items() if why and (why == "empty" or p not in roles.requested)}
     return _without(roles, sparse, back=tuple(p for p in watched if p not in sparse))
 

@@ -12,6 +12,8 @@ from pcareport.stats.arrays import Mask, Matrix
 
 # Periods on either side in the running median. A bump that lasts longer counts as a change of level.
 HALF_WINDOW = 6
+# Seasons change. Of this many years, three may be lost to a pandemic.
+MOST_YEARS = 7
 
 
 @dataclass(frozen=True)
@@ -38,7 +40,7 @@ class Seasons:
 
     def effects(self, now: int) -> Effects:
         start, calendar = self.periods[now], self.calendar
-        years = range(1, start.year - self.periods[0].year + 2)
+        years = range(1, min(start.year - self.periods[0].year + 1, MOST_YEARS) + 1)
         same = [self.position.get(calendar.years_before(start, back), now) for back in years]
         same = [at for at in same if 0 < at < now - HALF_WINDOW]
         alike = [self.position.get(calendar.counterpart(start, back), now) for back in years]

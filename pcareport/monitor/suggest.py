@@ -22,7 +22,10 @@ MONEY = re.compile(
 PLAN = re.compile(r"\b(potential|budget|target|plan(ned)?|forecast|capacity|last year)\b|予算|目標|計画|前年")
 AMOUNT = re.compile(
     r"\b(total|count|cnt|number|quantity|qty|volume|amount|units|profit|costs?|spend|hours|orders)\b"
-    r"|(数|量|額|高|益|費|料)$"
+    r"|(数|量|額|高|益|費|料|計)$"
+)
+STOCK = re.compile(
+    r"\b(active|stock|inventory|balance|headcount|subscribers|capacity|backlog)\b|在庫|残高|在籍"
 )
 LEVEL = re.compile(
     r"%|\b(average|avg|mean|median|max|min|price|rate|ratio|share|percent|pct|index|score|rating|rank|per|age"
@@ -126,8 +129,11 @@ def _accumulates(cells: pl.DataFrame, rows: pl.DataFrame) -> bool:
 def _adds_up(name: str, cells: pl.DataFrame, rows: int) -> bool:
     """By its name or else, if it is never negative, by being a count or by growing with a subject's size."""
     words, value = words_of(name).partition(" by ")[0] + " %" * ("%" in name), cells["value"]
+    # A stock, or an amount per day, adds up over subjects but not over days.
     if cells["day"].unique().sort().diff().dt.total_days().min() != 1:
-        words = re.sub(r" per (day|week|month)\b", "", words)  # which adds up over subjects, if not over days
+        words = re.sub(r" per (day|week|month)\b", "", words)
+    elif STOCK.search(words):
+        return False
     if LEVEL.search(words) or not cells.height:
         return False
     if cells.n_unique(["day", "value"]) == cells["day"].n_unique() < cells.height / 2:

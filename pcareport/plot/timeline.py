@@ -14,7 +14,7 @@ from pcareport.stats.arrays import Indices, Matrix, Vector
 from pcareport.stats.levels import level_sums
 
 FEWEST_TIMES = 4
-MOST_POINTS, MOST_MEANS, ROWS_PER_MEAN = 400, 60, 15
+MOST_POINTS, MOST_MEANS, ROWS_PER_MEAN = 1500, 60, 15
 MOST_SUBJECT_POINTS = 2500
 # No line is drawn over a gap of so many usual steps.
 LONG_GAP = 8
@@ -45,9 +45,8 @@ class TimePlots(Plots):
         dated = np.flatnonzero(np.isfinite(self._times) & drawn)
         times, scores, kind = self._times[dated], self._scores[dated], self.timeline_kind
         count = 1 if kind == "subjects" else min(scores.shape[1], 2)
-        # Means of a random sample are noisier than those of all rows.
-        most = MOST_POINTS if len(self._rows) == self.analysis.rows_used else MOST_MEANS
-        if len(np.unique(times)) <= 0.9 * len(times):
+        most = MOST_POINTS
+        if kind != "series":
             most = min(
                 MOST_MEANS, max(len(times) // (1 if kind == "subjects" else ROWS_PER_MEAN), FEWEST_TIMES)
             )

@@ -50,13 +50,14 @@ def shorten(*lists: Sequence[str]) -> ShortNames:
         short, rests = _without_stems(names)
         if 2 * sum(short.get(name, name).count(" ") >= 2 for name in names) > len(names):
             wordy.update(names)
+        # Where two names differ only in their stems, it is the stem that tells what each is.
         uses = Counter(short.get(name, name) for name in names)
+        if any(uses[text] > 1 for text in short.values()):
+            short, rests = {}, rests | short
         openings = Counter(short.get(name, name)[:LONG] for name in names)
         for number, name in enumerate(names, 1):
             text = short.get(name, name)
-            if name in short and uses[text] > 1:
-                short[name] = f"[{number}] {text}"
-            elif length(text) > LONGEST_LABEL:
+            if length(text) > LONGEST_LABEL:
                 alike = openings[text[:LONG]] > 1
                 key = "" if _NUMBERING.findall(text)[0][0] and not alike else f"[{number}] "
                 keyed[name] = key + (rests.get(name, text) if alike else text)

@@ -150,3 +150,37 @@ def test_a_season_from_march_is_no_fiscal_year(themed):
 def test_a_dash_among_percentages_is_missing(saved):
     text = "kind,trips,card\nA,-,-\nB,1,87%\nC,1,75%\nD,300,80%\n"
     assert pcareport.read(saved(text)).row(0) == ("A", 0, None)
+
+
+def test_of_sheets_with_nearly_as_many_numbers_the_first_is_read(tmp_path, shops):
+    with xlsxwriter.Workbook(tmp_path / "years.xlsx") as book:
+        for name, rows in (("Summary", 5), ("This year", 19), ("Last year", 20)):
+            shops(rows).write_excel(book, name)
+    assert pcareport.read(tmp_path / "years.xlsx").height == 19
+
+
+def test_keys_and_addresses_neither_name_nor_describe_the_rows(shops):
+    keys = [f"4ztw{row}MHf7PZhPoruZdBbgri" for row in range(60)]
+    images = [f"https://example.com/{row % 3}.png" for row in range(60)]
+    analysis = pcareport.analyze(shops(60).select(pl.Series("uri", keys), pl.all(), image=pl.Series(images)))
+    assert (analysis.model.label, analysis.categories) == ("shop", ())
+
+
+def test_a_first_column_that_is_crowded_and_never_ties_is_a_code(shops):
+    rng = np.random.default_rng(0)
+    codes, counts = rng.choice(400, 250, replace=False) + 500, rng.choice(400, 250) + 500
+    found = [
+        left_out(shops(250).select(pl.Series("nlc", one), pl.all())).get("nlc") for one in (codes, counts)
+    ]
+    assert found == ["identifier", None]
+
+
+def test_empty_rows_do_not_make_a_column_mostly_empty(shops):
+    row = pl.int_range(30)
+    table = shops(30).with_columns(pl.when(row < 19).then(pl.exclude("shop")))
+    assert left_out(table.with_columns(pl.when(row % 3 > 0).then("staff"))) == {"shop": "label"}
+
+
+def test_a_word_in_many_cells_is_not_replaced_by_estimates(saved, shops):
+    pick = pl.when(pl.int_range(60) % 4 == 0).then(pl.lit("Undrafted")).otherwise(pl.col("staff") % 17)
+    assert left_out(saved(shops(60).with_columns(pick=pick).write_csv()))["pick"] == "part_of_rows"

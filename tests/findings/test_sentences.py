@@ -224,3 +224,17 @@ def test_a_row_that_breaks_a_pattern_is_told_by_the_value_that_breaks_it(said, t
     row = int(table["v0"].arg_max())
     table[row, "carbon"] = 20
     assert f"row {row + 1}, with carbon at 20 (its other values suggest" in said(table)[0]
+
+
+def test_a_quoted_average_is_of_the_measured_cells(said, themed):
+    table = themed(200).with_columns(pl.when(pl.col("v1") + pl.col("v3") < 1).then(pl.col("v0") + 50))
+    table[int(table["v0"].is_not_null().arg_max()), "v0"] = 500
+    assert pcareport.analyze(table, missing="impute").scan.measured[0] == pytest.approx(table["v0"].mean())
+    assert f"(average {table['v0'].mean():.1f})" in said(table, missing="impute")[0]
+
+
+def test_no_single_value_is_blamed_among_a_total_and_its_parts(said, themed):
+    table = themed(300, 4, 1)
+    table[5, "v0"], table[5, "v1"] = table[5, "v0"] + 6, table[5, "v1"] - 6
+    table = table.with_columns(a=pl.col("v0") + pl.col("v2"), b=pl.col("v1") + pl.col("v3"))
+    assert "suggest" not in said(table, components=1)[0].partition("unusual")[2]

@@ -141,3 +141,11 @@ def test_the_measure_in_the_headline_is_in_the_shortest_table(chain):
     comparison = shops.compare(sum="sales")
     assert Report(comparison).verdict.startswith("stock down")
     assert most_moved(comparison, 2)["variable"].to_list() == ["sales", "stock"]
+
+
+def test_a_peak_of_long_ago_is_not_expected():
+    months = pl.date_range(dt.date(1990, 1, 1), dt.date(2017, 7, 1), "1mo", eager=True)
+    july = np.where(months.dt.year() < 2006, 2.0, 1.2)
+    sales = np.where(months.dt.month() == 7, july, 1) * np.random.default_rng(0).normal(1000, 10, len(months))
+    comparison = next(replay(pl.DataFrame({"month": months, "sales": sales}), start=months[-1]))
+    assert comparison.summary["usual"][0] == pytest.approx(1200, rel=0.03)

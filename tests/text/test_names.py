@@ -58,7 +58,11 @@ def test_two_batteries_on_the_same_topics_stay_apart():
         "For your next order, how important is this? ",
     )
     names = [stem + topic for stem in stems for topic in TOPICS]
-    assert [shorten(names)(name) for name in names[::3]] == ["[1] Price", "[4] Price"]
+    assert [shorten(names)(name) for name in names] == names
+    assert [shorten(names)(name, LONGEST_LABEL) for name in names[1::3]] == [
+        "[2] Speed of delivery",
+        "[5] Speed of delivery",
+    ]
 
 
 def test_a_long_name_is_whole_in_a_sentence_and_keyed_where_it_is_cut():

@@ -24,6 +24,7 @@ from pcareport.errors import DataError, OptionError, suggestion
 from pcareport.options import ReadOptions
 
 Loaded = Literal["float", "string", "boolean", "duration"]
+NEARLY = 0.8
 
 
 @dataclass
@@ -93,7 +94,7 @@ def _load(book: fastexcel.ExcelReader, name: str, dtype: Loaded) -> fastexcel.Ex
 
 
 def _choose(book: fastexcel.ExcelReader, wanted: str | None, source: str) -> tuple[str, pl.DataFrame]:
-    """The sheet asked for, or else the visible one with the most numbers."""
+    """The sheet asked for, or else the first visible one that has nearly as many numbers as any."""
     names = book.sheet_names
     if wanted is not None:
         (position,) = locate([wanted], names, source)
@@ -103,18 +104,17 @@ def _choose(book: fastexcel.ExcelReader, wanted: str | None, source: str) -> tup
             raise OptionError(f'{source} has no sheet "{wanted}". {suggestion(wanted, names)}')
         names = [names[position]]
 
-    def candidates() -> Iterator[tuple[tuple[bool, int, int], str, pl.DataFrame]]:
-        for name in names:
-            sheet = _load(book, name, "float")
-            numbers = pl.DataFrame(sheet) if sheet.width else pl.DataFrame()
-            count = sum(column.count() for column in numbers)
-            yield (
-                (sheet.visible == "visible" and sheet.height > 1, count, sheet.height * sheet.width),
-                name,
-                numbers,
-            )
-
-    return max(candidates(), key=lambda candidate: candidate[0])[1:]
+    sheets = []
+    for name in names:
+        sheet = _load(book, name, "float")
+        numbers = pl.DataFrame(sheet) if sheet.width else pl.DataFrame()
+        count = sum(column.count() for column in numbers)
+        # Text counts for a little, so that a sheet of words is preferred to an empty one.
+        size = count + sheet.height * sheet.width / 1e9
+        sheets.append(((sheet.visible == "visible" and sheet.height > 1, size), name, numbers))
+        shown, most = max(each[0] for each in sheets)
+        sheets = [each for each in sheets if each[0] >= (shown, NEARLY * most)]
+    return sheets[0][1:]
 
 
 def _values(book: fastexcel.ExcelReader, name: str, dtype: Loaded) -> pl.Series:
