@@ -20,6 +20,7 @@ from pcareport.options import Options
 
 MOST_LEVELS = 60
 MOST_DESCRIBED = 40
+BESIDE_COORDINATES = 4
 # Of a category that only describes, none of whose levels is pooled.
 MOST_DESCRIBING_LEVELS = 200
 
@@ -51,7 +52,7 @@ def analysis_roles(table: Table, options: Options) -> AnalysisRoles:
         bool(numbers) and set(roles.variables) <= roles.requested
     )
     if not chosen:
-        roles = _with_small_numbers(table, _with_sparse(roles), options)
+        roles = _with_small_numbers(table, _without_coordinates(table, _with_sparse(roles)), options)
     roles = replace(roles, **vars(name_rows(table, roles, options)))
     if roles.label is not None and roles.excluded.get(roles.label) == "text":
         roles = _set_aside(roles, [roles.label], "label")
@@ -86,7 +87,17 @@ def _with_small_numbers(table: Table, roles: AnalysisRoles, options: Options) ->
         others = tuple(p for p in roles.variables if p not in survey[1] and p not in roles.requested)
         roles = _set_aside(roles, others, "supplementary")
         roles = replace(roles, supplementary=roles.supplementary + others, rating_scale=survey[0])
-    return _set_aside(roles, small_numbers.coded_columns(table, roles.variables, bool(survey)), "category")
+    texts = [p for p, why in roles.excluded.items() if why in ("text", "group")]
+    return _set_aside(
+        roles, small_numbers.coded_columns(table, roles.variables, texts, bool(survey)), "category"
+    )
+
+
+def _without_coordinates(table: Table, roles: AnalysisRoles) -> AnalysisRoles:
+    """Beside enough measurements, where a row lies is not one of them."""
+    located = [p for p in roles.variables[:200] if column_names.names_a_coordinate(table.names[p])]
+    enough = len(located) == 2 and len(roles.variables) - 2 >= BESIDE_COORDINATES
+    return _set_aside(roles, located, "location") if enough else roles
 
 
 def _with_categories(

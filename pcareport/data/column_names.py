@@ -79,6 +79,10 @@ def names_a_code(name: str) -> bool:
     return bool(_CODE.search(words)) and not _QUALIFIED.search(words)
 
 
+def names_a_coordinate(name: str) -> bool:
+    return bool(re.fullmatch(r"lat(itude)?|lo?ng(itude)?|lon|緯度|経度", name.casefold()))
+
+
 def names_a_group(name: str) -> bool:
     return bool(_GROUP.search(words_of(name)))
 

@@ -23,6 +23,7 @@ Reason = Literal[
     "date",
     "text",
     "footnotes",
+    "location",
     "empty",
     "mostly_empty",
     "constant",

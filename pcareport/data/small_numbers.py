@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 import numpy as np
+import polars as pl
 
 from pcareport.data.table import Table
 from pcareport.data.to_numpy import matrix
@@ -14,7 +15,7 @@ FEWEST_ITEMS = 5
 SCALE_POINTS = range(3, 12)
 # Answers average at least this far up their scale. Counts of rare things, such as dishes ordered, do not.
 LEAST_USE = 0.1
-FEWEST_CODED_ROWS, MOST_CODES = 20, 60
+FEWEST_CODED_ROWS, MOST_CODES, MOST_TEXTS = 20, 60, 20
 # How far the levels' counts may vary, in their mean. Answers can be nearly even, but never exactly.
 EVEN, EXACTLY_EVEN = 0.15, 0.02
 
@@ -47,8 +48,10 @@ def survey_items(table: Table, variables: Sequence[int]) -> tuple[tuple[int, int
     return (int(bottom), int(top)), np.compress(items, variables).tolist()
 
 
-def coded_columns(table: Table, variables: Sequence[int], among_items: bool) -> list[int]:
-    """Beside real measurements: a column of 1 and 2, or one whose numbers from 1 are dealt out evenly.
+def coded_columns(
+    table: Table, variables: Sequence[int], texts: Sequence[int], among_items: bool
+) -> list[int]:
+    """Beside real measurements: 1 and 2, numbers from 1 that are dealt out evenly, or a text's own numbers.
 
     A flag would be 0 and 1. Teams, blocks and the order of tasting are even; counts and grades are not.
     """
@@ -58,18 +61,20 @@ def coded_columns(table: Table, variables: Sequence[int], among_items: bool) -> 
     first = matrix(numbers.head(FEWEST_CODED_ROWS))
     maybe = np.flatnonzero((np.isin(first, range(1, MOST_CODES + 1)) | np.isnan(first)).all(axis=0)).tolist()
     bound = EXACTLY_EVEN if among_items else EVEN
-    coded = [variables[i] for i in maybe if _are_codes(matrix(numbers[:, [i]])[:, 0], bound)]
+    words = table.head(texts=texts[:MOST_TEXTS]).texts if maybe else pl.DataFrame()
+    coded = [variables[i] for i in maybe if _are_codes(matrix(numbers[:, [i]])[:, 0], bound, words)]
     enough = len(first) == FEWEST_CODED_ROWS and len(variables) - len(coded) >= max(len(coded), 2)
     return coded if enough else []
 
 
-def _are_codes(column: Vector, bound: float) -> bool:
+def _are_codes(column: Vector, bound: float, words: pl.DataFrame) -> bool:
     levels, counts = np.unique(column[np.isfinite(column)], return_counts=True)
     if not np.array_equal(levels, np.arange(len(levels)) + 1):
         return False
-    return len(levels) == 2 or bool(
-        len(levels) > 3 and counts.min() >= 5 and counts.std() < bound * counts.mean()
-    )
+    even = len(levels) > 3 and counts.min() >= 5 and counts.std() < bound * counts.mean()
+    pairs = (pl.DataFrame({"number": column, "word": cells}).drop_nulls().drop_nans() for cells in words)
+    twin = any(1 < pair.n_unique() == len(levels) == pair["word"].n_unique() for pair in pairs)
+    return bool(len(levels) == 2 or even or (twin and counts.mean() >= 5))
 
 
 def _is_whole(values: Matrix) -> Mask:

@@ -7,6 +7,7 @@ import numpy as np
 from pcareport.analysis import Analysis
 from pcareport.analysis.categories import CategoryEffect
 from pcareport.data.categories import POOLED
+from pcareport.data.names import fold
 from pcareport.findings.meaning import SIGNIFICANT
 from pcareport.notes import Note, note
 from pcareport.stats.levels import share_of_levels
@@ -37,10 +38,12 @@ def links(analysis: Analysis) -> list[Link]:
     k, found = analysis.model.k, []
     level = SIGNIFICANT / max(k * len(analysis.categories), 1)
     for category in analysis.categories:
+        # Of "Rivalry" and "rivalry", the rarer is a slip.
+        usual = {fold(category.levels[i]): i for i in np.argsort(category.counts, kind="stable").tolist()}
         large = [
             i
-            for i, name in enumerate(category.levels)
-            if category.counts[i] >= _fewest(category) and name != POOLED
+            for i in sorted(usual.values())
+            if category.counts[i] >= _fewest(category) and category.levels[i] != POOLED
         ]
         # A subject is the rows' own name, and an analysed category is part of the components.
         if len(large) < 2 or (analysis.repeated and category.name == analysis.model.label):

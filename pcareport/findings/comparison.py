@@ -137,13 +137,26 @@ def _verdict(comparison: Comparison, told: list[ChangeText]) -> tuple[list[Note]
         return [note("verdict.unjudged")], None
     lasting = [note("verdict.lasting", count=len(comparison.details))] * bool(comparison.details)
     if big := _big_move(comparison):
-        return [_standing(comparison, big), note("verdict.big_move"), *lasting], comparison.main
-    main = [_standing(comparison, row) for row in _main_row(comparison)]
+        told_of = [_standing(comparison, big), note("verdict.big_move"), *_year_on_year(comparison)]
+        return told_of + lasting, comparison.main
+    main = [_standing(comparison, row) for row in _main_row(comparison)] + _year_on_year(comparison)
     whole = "overall" in comparison.judged and not comparison.doubts
     quiet = (
         note("verdict.nothing_new") if told else note("verdict.quiet" if whole else "verdict.partly_quiet")
     )
     return [quiet, *main, *lasting], comparison.main
+
+
+def _year_on_year(comparison: Comparison) -> list[Note]:
+    """What is expected follows a slow slide, so a quiet verdict must not hide where that has led."""
+    return [
+        note(
+            "context.above_last_year" if row["value"] > row["last_year"] else "context.below_last_year",
+            size=gap(comparison, row["variable"], row["value"], row["last_year"]),
+        )
+        for row in _main_row(comparison)
+        if row["last_year"] and abs(row["value"] / row["last_year"] - 1) >= 2 * THRESHOLDS.big_move
+    ]
 
 
 def _lead(comparison: Comparison) -> Change | None:

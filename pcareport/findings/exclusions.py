@@ -44,8 +44,8 @@ def for_page_one(analysis: Analysis) -> list[Note]:
     times = roles.timeline.columns if roles.timeline else ()
     naming = [p for p in roles.excluded if p == roles.label or table.names[p] in times]
     headed = [p for p in naming if p != roles.label or analysis.label_name]
-    if numbers := tuple(table.names[p] for p in headed if _is_numeric(table, p)):
-        notes.append(note("account.naming", count=len(numbers), names=numbers))
+    if any(_is_numeric(table, p) for p in headed):
+        notes.append(note("account.naming", count=len(headed), names=tuple(table.names[p] for p in headed)))
     idle = [p for p in roles.excluded if p not in naming and p not in _describing(analysis)]
     # Whatever holds numbers is named, unless the user set it aside: a reader would take it to be analysed.
     unasked = [

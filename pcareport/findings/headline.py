@@ -27,7 +27,7 @@ from pcareport.stats.arrays import Indices
 SHARE_FOR_NUMBERED, SHARE_FOR_NAMED = 0.2, 0.6
 # Beyond these, a row's bare number, or its code, means nothing to a reader.
 MOST_NUMBERED_ROWS, MOST_CODED_ROWS = 50, 500
-NAME_CHARACTERS = 60
+NAME_CHARACTERS, NEARLY_AS_FAR = 60, 0.8
 DIFFERENCES = {
     "single": "headline.single",
     "loose": "headline.single",
@@ -52,11 +52,16 @@ def headline(
         return Headline(note("headline.no_structure"))
     if 0 in dominant and dominant[0].share > MOSTLY:
         row, variable = dominant[0].row, analysis.variables[dominant[0].variable]
-        sentence = note("headline.one_row", row=row_name(analysis, row.labels[0]), variable=variable)
+        sizes = np.abs(analysis.control.correlation.standardize(row.values[0]))
+        alike = int((sizes > NEARLY_AS_FAR * sizes.max()).sum())
+        where = {"row": row_name(analysis, row.labels[0]), "variable": variable}
+        sentence = note("headline.one_row", **where)
+        if alike > 2:
+            sentence = note("headline.one_row_in_many", row=where["row"], many=how_many(alike, len(sizes)))
         return Headline(sentence, tuple(row.positions.tolist()))
     leading = _leading(analysis)
     difference, two_sided = _difference(analysis, first, leading)
-    ends, rows = _ends(analysis, links, leading if two_sided else None)
+    ends, rows = _ends(analysis, links, leading, two_sided)
     return Headline(
         note("headline.with_ends", difference=difference, ends=ends) if ends else difference, rows
     )
@@ -112,11 +117,10 @@ def _few(names: tuple[str, ...], most: int) -> tuple[str, ...]:
 
 
 def _ends(
-    analysis: Analysis, links: Sequence[Link], contrast: Indices | None
+    analysis: Analysis, links: Sequence[Link], leading: Indices, two_sided: bool
 ) -> tuple[Note | None, tuple[int, ...]]:
     """The groups of the map if they tell enough, or else rows; and those rows' positions."""
     ends, roles = (analysis.scan.highest[0], analysis.scan.lowest[0]), analysis.fit.roles
-    two_sided = contrast is not None
     coded = roles.label is None or roles.excluded.get(roles.label) in ("row_number", "identifier")
     named = bool(analysis.time_name) or not (coded or all(str(end.subjects[0]).isdecimal() for end in ends))
     coloured = analysis.groups and analysis.groups.column
@@ -125,6 +129,7 @@ def _ends(
         link
         and link.share >= (SHARE_FOR_NAMED if named else SHARE_FOR_NUMBERED)
         and not link.category.analysed
+        and _bears_out(analysis, link, leading)
     ):
         column = link.category.name
         if column.casefold() in link.top.casefold():
@@ -139,13 +144,15 @@ def _ends(
         return _at_the_ends(two_sided, 1, first, last), ()
     if not named and analysis.rows_used > (MOST_CODED_ROWS if analysis.label_name else MOST_NUMBERED_ROWS):
         return None, ()
-    if contrast is not None:
-        ends = (_fitting(analysis, ends[0], contrast, 1), _fitting(analysis, ends[1], contrast, -1))
-        if not all(map(len, ends)):
-            return None, ()
+    if two_sided:
+        ends = (_fitting(analysis, ends[0], leading, 1), _fitting(analysis, ends[1], leading, -1))
+    # No row is called the highest or the lowest on the strength of estimates.
+    measured = [int(np.append(end.filled[:, leading[:3]].any(axis=1), True).argmax()) for end in ends]
+    if not all(measured):
+        return None, ()
     longest = max(len(str(label)) for end in ends for label in end.labels[:2])
     count = 2 if named and longest <= 16 and analysis.rows_used >= 12 and not analysis.time_name else 1
-    count = min(count, *map(len, ends))
+    count = min(count, *measured)
     top, bottom = (tuple(row_name(analysis, label) for label in end.labels[:count]) for end in ends)
     positions = tuple(position for end in ends for position in end.positions[:count].tolist())
     if (
@@ -158,12 +165,24 @@ def _ends(
     return _at_the_ends(two_sided, count, top, bottom), positions
 
 
+def _bears_out(analysis: Analysis, link: Link, leading: Indices) -> bool:
+    """Whether the group at each end is on that side of the average in the variables that are named."""
+    assert analysis.groups is not None
+    levels, named = analysis.groups.levels, leading[:3]
+    if not {link.top, link.bottom} <= set(levels):
+        return True
+    means = (
+        analysis.groups.means[[levels.index(link.top), levels.index(link.bottom)]] - analysis.model.pca.mean
+    )
+    return bool((means[:, named] * analysis.components.loadings[named, 0] * [[1], [-1]] > 0).all())
+
+
 def _fitting(analysis: Analysis, end: Rows, contrast: Indices, sign: int) -> Rows:
     """The rows at an end whose own cells bear out "high in" the variable that is named first."""
     named = contrast[sign * analysis.components.loadings[contrast, 0] > 0][0]
     pca = analysis.model.pca
     high = end.values[:, named] > pca.mean[named] + pca.sd[named] / 4
-    return end[np.flatnonzero(high & ~end.filled[:, named])]
+    return end[np.flatnonzero(high & ~end.filled[:, contrast[:3]].any(axis=1))]
 
 
 def _at_the_ends(two_sided: bool, count: int, top: object, bottom: object) -> Note:

@@ -59,6 +59,7 @@ EXCLUDED = {
     "part_of_period": "excluded.part_of_period",
     "part_of_rows": "excluded.part_of_rows",
     "footnotes": "excluded.footnotes",
+    "location": "excluded.location",
     "week_flag": "excluded.week_flag",
 }
 

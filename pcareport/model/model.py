@@ -213,8 +213,8 @@ class Model:
         for name in self.preparation.measurements:
             codes = self.preparation.conventions.missing_codes(name)
             term = pl.selectors.by_name(name).as_expr().cast(pl.Float64).replace(codes, None)
-            if (added := self.preparation.logs.get(name)) is not None:
-                term = pl.when(term + added > 0).then((term + added).log())
+            if name in self.preparation.logs:
+                term = self.preparation.logs[name].expression(term)
             terms.append(term.fill_nan(None))
         for category in self.preparation.categories:
             cells = pl.selectors.by_name(category.name).as_expr().cast(pl.String)

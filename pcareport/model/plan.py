@@ -14,6 +14,7 @@ from pcareport.data.table import Table
 from pcareport.data.to_numpy import matrix
 from pcareport.errors import DataError, OptionError
 from pcareport.model.changes import Changes
+from pcareport.model.logarithm import Logarithm
 from pcareport.model.prepare import Preparation
 from pcareport.options import Options
 
@@ -22,7 +23,7 @@ from pcareport.options import Options
 class Steps:
     """By position in the table, so that screening can drop and restore columns."""
 
-    logs: Mapping[int, int]
+    logs: Mapping[int, Logarithm]
     changes: Changes | None
     categories: Mapping[int, Category]
 
@@ -56,12 +57,9 @@ def plan_steps(table: Table, roles: AnalysisRoles, options: Options, watched: Se
             counted.update(count_levels(cells))
     logs = {}
     for position, low in zip(candidates, least, strict=True):
-        if low < 0 and position in named:
-            raise DataError(
-                f'"{table.names[position]}" holds {low:g}, which has no logarithm. Leave it out of --log.'
-            )
-        if low > 0 or (low == 0 and (position in named or options.transform == "log")):
-            logs[position] = int(low == 0)
+        if low > 0 or position in named or (low == 0 and options.transform == "log"):
+            sample = table.head([position]).values[:, 0] if low < 0 else least[:0]
+            logs[position] = Logarithm.suiting(low, sample)
     categories = {
         p: Category.of(table.names[p], c) for p, c in zip(roles.analysed_categories, counts, strict=True)
     }

@@ -18,6 +18,7 @@ from pcareport.data.to_numpy import matrix
 from pcareport.errors import DataError, quoted
 from pcareport.model.changes import Changes, Differencer
 from pcareport.model.frames import unused_name
+from pcareport.model.logarithm import Logarithm
 from pcareport.stats.arrays import Indices, Mask, Matrix
 from pcareport.stats.imputation import Imputer
 
@@ -41,8 +42,7 @@ class Preparation:
     """The analysed columns are the measurements, then an indicator for each level of each category."""
 
     measurements: tuple[str, ...]
-    logs: Mapping[str, int] = field(default_factory=dict)
-    """The measurements whose logarithm is taken, with what is added first: 1 where there are zeros."""
+    logs: Mapping[str, Logarithm] = field(default_factory=dict)
     changes: Changes | None = None
     categories: tuple[Category, ...] = ()
     imputer: Imputer | None = None
@@ -75,7 +75,7 @@ class Preparation:
         """Each analysed column as it stands in an equation."""
 
         def term(name: str) -> str:
-            logged = f"log({'1 + ' * self.logs[name]}{name})" if name in self.logs else name
+            logged = self.logs[name].term(name) if name in self.logs else name
             return f"Δ{logged}" if self.changes else logged
 
         return tuple(map(term, self.measurements)) + self.variables[len(self.measurements) :]
@@ -115,7 +115,7 @@ class Preparation:
         restored = values.copy()
         for index, name in enumerate(self.measurements):
             if name in self.logs:
-                restored[..., index] = (np.expm1 if self.logs[name] else np.exp)(values[..., index])
+                restored[..., index] = self.logs[name].inverse(values[..., index])
         return restored
 
     def _wanted(
@@ -158,12 +158,12 @@ class Preparation:
         for index, name in enumerate(self.measurements):
             if name in self.logs:
                 column = values[:, index]
-                if (column + self.logs[name] <= 0).any():
+                if not self.logs[name].takes(column):
                     raise DataError(
                         f'"{name}" holds {np.nanmin(column):g}, which has no logarithm, and the model takes '
                         "one. Mend the value, or name it with --missing-value."
                     )
-                values[:, index] = np.log1p(column) if self.logs[name] else np.log(column)
+                values[:, index] = self.logs[name].of(column)
         return values
 
 

@@ -13,6 +13,7 @@ from pcareport.data.table import Table
 from pcareport.data.to_numpy import matrix
 from pcareport.errors import DataError
 from pcareport.model.changes import Changes
+from pcareport.model.logarithm import Logarithm
 from pcareport.model.prepare import Preparation
 from pcareport.stats.arrays import Matrix, Vector, is_constant
 from pcareport.stats.eigen import Decomposition, decompose
@@ -80,20 +81,19 @@ def find_skew(table: Table, preparation: Preparation, standardized: bool) -> Ske
     if preparation.changes or not (plain := _quick(table, preparation, standardized)):
         return None
     values = plain.rows[np.isfinite(plain.scores[:, 0]), : len(preparation.measurements)]
-    low, skewness = values.min(axis=0), _skewness(values)
-    skewed = [
-        index
-        for index in np.argsort(-skewness, kind="stable")
-        if skewness[index] > SKEWNESS / 2
-        and low[index] >= 0
-        and preparation.measurements[index] not in preparation.logs
-        # A rare flag or a column of mostly zeros is as skewed afterwards.
-        and abs(_skewness(np.log(values[:, [index]] + (low[index] == 0)))[0])
-        < min(skewness[index] / 2, SKEWNESS)
-    ]
-    if not skewed or skewness[skewed[0]] <= SKEWNESS:
+    low = values.min(axis=0)
+    # Profits and losses may both be huge. Sizes alone are skewed even in normal data, so they count half.
+    skewness = _skewness(np.abs(values)) / np.where(low < 0, 2, 1)
+    logs: dict[str, Logarithm] = {}
+    for index in np.argsort(-skewness, kind="stable"):
+        name, column = preparation.measurements[index], values[:, index]
+        if skewness[index] > SKEWNESS / (2 if logs else 1) and name not in preparation.logs:
+            logarithm = Logarithm.suiting(low[index], column)
+            # A rare flag or a column of mostly zeros is as skewed afterwards.
+            if abs(_skewness(logarithm.of(np.abs(column))[:, None])[0]) < min(skewness[index] / 2, SKEWNESS):
+                logs[name] = logarithm
+    if not logs:
         return None
-    logs = {preparation.measurements[index]: int(low[index] == 0) for index in skewed}
     if not (logged := _quick(table, replace(preparation, logs={**preparation.logs, **logs}), standardized)):
         return None
     used = np.isfinite(plain.scores[:, 0])
@@ -112,7 +112,7 @@ def find_trend(
     if preparation.changes or preparation.categories or not (levels := _quick(table, narrowed, standardized)):
         return None
     positive = np.fmin.reduce(levels.rows) > 0
-    logs = {name: 0 for name, able in zip(narrowed.measurements, positive, strict=True) if able}
+    logs = {name: Logarithm() for name, able in zip(narrowed.measurements, positive, strict=True) if able}
     steps = _quick(table, replace(narrowed, changes=changes), standardized)
     if not steps or steps.pca.width != levels.pca.width:
         return None

@@ -11,6 +11,7 @@ from pcareport.stats.moments import summarize
 MOST_ITERATIONS = 100
 # In standard deviations, as a root mean square. The filled values' own error is hundreds of times this.
 TOLERANCE = 2e-3
+WILD = 3
 SOLVE_CELLS = 500_000
 
 
@@ -24,6 +25,7 @@ class Imputer:
     """Each shrunk by the root of (λ − σ²)/λ, with σ² the mean discarded eigenvalue."""
     bounds: Matrix | None = None
     """The least and the greatest value that each column may be given, in two rows."""
+    standardized: bool = False
 
     @classmethod
     def of(cls, pca: Decomposition, k: int, bounds: Matrix | None = None) -> "Imputer":
@@ -31,7 +33,7 @@ class Imputer:
         noise = float(pca.values[k:].sum()) / (pca.dimensions - k)
         # With no noise at all, a row with few values would have no single answer.
         axes = pca.vectors[:, :k] * np.sqrt(np.clip(1 - noise / pca.values[:k], 0, 1 - 1e-11))
-        return cls(pca.mean, pca.scale, axes, bounds)
+        return cls(pca.mean, pca.scale, axes, bounds, pca.standardized and not pca.levels)
 
     def fill(self, values: Matrix) -> Matrix:
         """Solves for the point to which the regularized reconstruction would converge."""
@@ -44,8 +46,12 @@ class Imputer:
             alike = np.flatnonzero(counts == count)
             for rows in np.array_split(alike, 1 + alike.size * (count * k + width) // SOLVE_CELLS):
                 columns = np.nonzero(blank[rows])[1].reshape(-1, count)
-                scores = np.where(blank[rows], 0, (values[rows] - self.mean) / self.scale) @ self.axes
-                estimates = _fixed_point(self.axes[columns], scores[..., None])[..., 0]
+                known = np.where(blank[rows], 0, (values[rows] - self.mean) / self.scale)
+                estimates = _fixed_point(self.axes[columns], (known @ self.axes)[..., None])[..., 0]
+                if self.standardized and np.abs(estimates).max() > WILD:
+                    # One wild cell must not breed others, so it takes two to vouch for an estimate.
+                    reach = np.maximum(np.sort(np.abs(known), axis=1)[:, [-2]], WILD)
+                    estimates = np.clip(estimates, -reach, reach)
                 estimates = estimates * self.scale[columns] + self.mean[columns]
                 if self.bounds is not None:
                     estimates = np.clip(estimates, *self.bounds[:, columns])

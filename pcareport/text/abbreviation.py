@@ -19,6 +19,8 @@ FEWEST_ALIKE = 3
 SHORTEST_SHARED = 6
 _NUMBERING = re.compile(r"(\S{0,4}?\d+[a-z]?(?:[.:)）．：_]\s*|\s+|(?=[^\x00-\x7f])))?(.*)", re.S)
 _WORD = re.compile(r"[^\x00-\u2e7f]|[^\s_.\u2e80-\U0010ffff]+[\s_.]*|[\s_.]+")
+_UNIT = re.compile(r"[(（][^()（）]{1,16}[)）]")
+_MEASURE = re.compile(r"(?i)[円千万億%％$€£¥]|thousand|million|billion|000")
 _TRIMMED = " \u3000:：-–_.、"
 
 
@@ -33,6 +35,11 @@ class ShortNames:
     def __call__(self, name: str, most: int = LONGEST_NAME) -> str:
         short = self.stemless.get(name, name)
         return clip(short if length(short) <= most else self.keyed.get(name, short), most)
+
+    def example(self, names: Sequence[str]) -> list[dict[str, str]]:
+        """One of these whose stem no sentence shows."""
+        shortened = [name for name in names if self.stemless.get(name, name) != name]
+        return [{"short": self(name), "whole": clip(name, LONGEST_NAME)} for name in shortened[:1]]
 
     def legend(self, names: Sequence[str]) -> list[tuple[str, str]]:
         """Each name that a page may shorten: its shortest form, and the whole."""
@@ -84,15 +91,28 @@ def _without_stems(names: Sequence[str]) -> tuple[dict[str, str], dict[str, str]
             if len(family) < FEWEST_ALIKE or max(map(length, family)) <= LONG:
                 continue
             rests = _differences([_WORD.findall(parts[name][1]) for name in family])
-            found = {name: parts[name][0] + rest for name, rest in zip(family, rests, strict=True)}
-            if not all(rests) or any(text.isdecimal() or text == name for name, text in found.items()):
+            found = {
+                name: parts[name][0] + _with_unit(name, rest)
+                for name, rest in zip(family, rests, strict=True)
+            }
+            if not all(rests) or any(text.isdecimal() for text in found.values()):
                 continue
-            long_stem = length(family[0]) - length(found[family[0]]) >= LONG_STEM
+            if all(text == name for name, text in found.items()):
+                continue
+            long_stem = length(family[0]) - length(parts[family[0]][0] + rests[0]) >= LONG_STEM
             if len(family) >= (MANY if long_stem else NEARLY_ALL) * len(names):
                 understood |= found
             else:
                 others = found | others
     return understood, others
+
+
+def _with_unit(name: str, rest: str) -> str:
+    """Figures need their unit, though all names share it, and a unit alone is no name."""
+    if _UNIT.fullmatch(rest):
+        return str(_NUMBERING.findall(name)[0][1])
+    units = [unit for unit in _UNIT.findall(name.replace(rest, "", 1)) if _MEASURE.search(unit)]
+    return f"{rest} {units[-1]}" if units and rest else rest
 
 
 def _differences(texts: list[list[str]]) -> list[str]:

@@ -184,3 +184,19 @@ def test_empty_rows_do_not_make_a_column_mostly_empty(shops):
 def test_a_word_in_many_cells_is_not_replaced_by_estimates(saved, shops):
     pick = pl.when(pl.int_range(60) % 4 == 0).then(pl.lit("Undrafted")).otherwise(pl.col("staff") % 17)
     assert left_out(saved(shops(60).with_columns(pick=pick).write_csv()))["pick"] == "part_of_rows"
+
+
+def test_the_numbers_of_a_text_column_are_its_codes(shops):
+    number = np.random.default_rng(0).choice([1, 2, 3], 60, p=[0.5, 0.3, 0.2])
+    table = shops(60).drop("shop").with_columns(vitamin=number)
+    assert left_out(table) == {}
+    assert (
+        left_out(table.with_columns(use=np.array(["often", "seldom", "no"])[number - 1]))["vitamin"]
+        == "category"
+    )
+
+
+@pytest.mark.parametrize(("others", "expected"), [(4, "location"), (3, None)])
+def test_coordinates_are_no_measurements_beside_enough_others(themed, others, expected):
+    table = themed(60, others + 2).rename({"v0": "Latitude", "v1": "Longitude"})
+    assert left_out(table).get("Latitude") == expected

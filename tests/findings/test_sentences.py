@@ -238,3 +238,27 @@ def test_no_single_value_is_blamed_among_a_total_and_its_parts(said, themed):
     table[5, "v0"], table[5, "v1"] = table[5, "v0"] + 6, table[5, "v1"] - 6
     table = table.with_columns(a=pl.col("v0") + pl.col("v2"), b=pl.col("v1") + pl.col("v3"))
     assert "suggest" not in said(table, components=1)[0].partition("unusual")[2]
+
+
+def test_no_row_is_called_the_lowest_on_the_strength_of_estimates(said):
+    rng = np.random.default_rng(0)
+    values = rng.normal(size=(60, 1)) + rng.normal(size=(60, 5)) * [0.1, 0.1, 0.5, 0.5, 0.5]
+    values[0] = -4
+    schools = pl.Series("school", [f"School {row}x" for row in range(60)])
+    table = pl.DataFrame(values).with_columns(schools)
+    assert "the lowest to School 0x" in said(table)[0]
+    table[0, "column_0"] = None
+    assert "the lowest to" not in said(table, missing="impute")[0]
+
+
+def test_a_row_that_is_far_out_in_everything_is_not_put_down_to_one_variable(said, themed):
+    table = themed(60, 6).with_columns(pl.all() + 300 * (pl.int_range(60) == 4))
+    assert "row 5, in all 6 variables" in said(table)[0]
+
+
+def test_page_one_says_what_it_drops_from_long_names(said, themed):
+    stem = "Average monthly cash earnings: "
+    table = themed(60, 4).rename(
+        {f"v{j}": stem + name for j, name in enumerate(["base", "overtime", "bonus", "other"])}
+    )
+    assert f"“base” stands for “{stem}base”" in said(table)[0]

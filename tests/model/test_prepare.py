@@ -62,9 +62,19 @@ def test_logarithms_go_through_scores_equations_expressions_and_back(sizes, tmp_
     assert_allclose(model.inverse_transform(model.transform(sizes)), sizes, atol=1e-9)
 
 
+def test_profits_and_losses_take_a_logarithm_that_passes_zero(themed, tmp_path):
+    table = themed(400).select(pl.col("v0", "v1", "v2").exp(), profit=pl.col("v0").exp() * pl.col("v3") * 1e6)
+    analysis = pcareport.analyze(table, transform="auto", components=4)
+    knee = float(f"{table['profit'].abs().median():.1g}")
+    by_hand = table.select(pl.exclude("profit").log(), (pl.col("profit") / knee).arcsinh()).to_numpy()
+    assert_allclose(analysis.model.pca.values, eigenvalues(by_hand))
+    assert f"asinh(profit / {knee:g})" in analysis.equations["variable"]
+    model = reloaded(analysis.model, tmp_path)
+    assert_frame_equal(table.select(model.score_expressions()), analysis.scores.select("^PC.$"))
+    assert_allclose(model.inverse_transform(model.transform(table)), table, rtol=1e-6)
+
+
 def test_a_value_with_no_logarithm_is_refused(sizes):
-    with pytest.raises(DataError, match=r'"v2" holds -.*no logarithm'):
-        pcareport.fit(sizes, log="v2")
     with pytest.raises(DataError, match='"v0" holds 0, which has no logarithm'):
         pcareport.fit(sizes, log="v0").transform(sizes.with_columns(v0=0.0))
     with pytest.raises(OptionError, match="not among the measurements"):
@@ -181,3 +191,12 @@ def test_a_damaged_version_2_model_is_refused(load, tmp_path, damage):
     (tmp_path / "m.json").write_text(json.dumps(saved))
     with pytest.raises(DataError, match="damaged"):
         Model.load(tmp_path / "m.json")
+
+
+def test_one_wild_cell_breeds_no_wild_estimate():
+    rng = np.random.default_rng(0)
+    values = rng.normal(size=(400, 1)) + 0.3 * rng.normal(size=(400, 4))
+    values[0], values[1], values[2] = [9, 9, 9, 9], [9, 9, 9, np.nan], [0, 0, 30, np.nan]
+    imputer = pcareport.fit(values, missing="impute", components=2).preparation.imputer
+    backed, alone = imputer.fill(np.array([[9, 9, 9, np.nan], [30, 0, 0, np.nan]]))[:, 3]
+    assert backed > 6 and alone <= imputer.mean[3] + 3 * imputer.scale[3] + 1e-9

@@ -149,3 +149,12 @@ def test_a_peak_of_long_ago_is_not_expected():
     sales = np.where(months.dt.month() == 7, july, 1) * np.random.default_rng(0).normal(1000, 10, len(months))
     comparison = next(replay(pl.DataFrame({"month": months, "sales": sales}), start=months[-1]))
     assert comparison.summary["usual"][0] == pytest.approx(1200, rel=0.03)
+
+
+def test_a_quiet_verdict_owns_up_to_a_slow_slide():
+    weeks = pl.date_range(dt.date(2024, 1, 1), dt.date(2025, 12, 29), "1w", eager=True)
+    sales = 1000 * 0.99 ** np.arange(len(weeks)) * np.random.default_rng(0).normal(1, 0.02, len(weeks))
+    table = pl.DataFrame({"week": weeks, "sales": sales})
+    verdict = Report(next(replay(table, start=weeks[-1], sum="sales"))).verdict
+    assert verdict.startswith("Nothing unusual.")
+    assert verdict.endswith(f"It is {1 - sales[-1] / sales[-53]:.0%} below last year.")

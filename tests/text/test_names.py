@@ -80,3 +80,10 @@ def test_wrapping_loses_nothing_and_cutting_loses_only_the_end(text, room):
     assert max(map(length, lines)) <= room
     assert "".join(lines).replace(" ", "") == text.replace(" ", "")
     assert text.startswith(clip(text, room).removesuffix("…"))
+
+
+def test_a_unit_outlasts_the_stem_and_is_never_a_name_alone():
+    names = [f"{trade}:実数(百万円)※" for trade in ("合計", "情報通信業", "不動産業,物品賃貸業:不動産取引業")]
+    assert shorten(names)(names[0]) == "合計 (百万円)"
+    names = [f"現金給与総額{rest}(円)" for rest in ("", ":きまって支給する給与", ":特別に支払われた給与")]
+    assert shorten(names)(names[0]) == names[0]

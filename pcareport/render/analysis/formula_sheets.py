@@ -89,15 +89,15 @@ class _FormulaSheets:
         ]
         sd.write(0, divisors, self.result)
         logs = {} if self.preparation.changes else self.preparation.logs
-        added = [logs.get(name) for name in self.preparation.variables]
+        taken = [logs.get(name) for name in self.preparation.variables]
         originals = self.preparation.original(data.values)
         for i, label in enumerate(self.rows.labels):
             sheet.write_string(data.row + i, 0, str(label))
             for j, value in enumerate(data.values[i].tolist()):
-                if added[j] is None:
+                if (logarithm := taken[j]) is None:
                     sheet.write_number(data.row + i, 1 + j, value)
                 else:
-                    formula = f"=LN({'1+' if added[j] else ''}{originals[i, j]:.13g})"
+                    formula = logarithm.spreadsheet_formula(originals[i, j])
                     sheet.write_formula(data.row + i, 1 + j, formula, None, value)
         return data, mean, sd
 
