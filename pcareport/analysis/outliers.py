@@ -11,6 +11,8 @@ from pcareport.stats.eigen import Decomposition
 
 # The chance that a clean, normal table has any row named, shared among all rows and all tests.
 FALSE_ALARM = 0.05
+# A direction with less variance than this, of a standardized variable's 1, holds little but rounding.
+ROUNDING = 1e-3
 STATISTICS = ("t2", "spe", "mahalanobis")
 
 
@@ -45,11 +47,20 @@ class ControlLimits:
     def measure(self, values: Matrix, analysed: Matrix, scores: Matrix) -> dict[str, Vector]:
         pca, kept = self.pca, scores[:, : self.k]
         standardized = analysed if pca.standardized else self.correlation.standardize(values)
-        mahalanobis = distances.squared_lengths(distances.project(standardized, self.whitening))
-        return distances.t2_and_spe(pca, analysed, kept, fitted=True) | {"mahalanobis": mahalanobis}
+        whitened = distances.project(standardized, self.whitening)
+        found = {"mahalanobis": distances.squared_lengths(whitened)}
+        if (self.damping < 1).any():
+            found["damped"] = distances.squared_lengths(whitened * self.damping)
+        return distances.t2_and_spe(pca, analysed, kept, fitted=True) | found
+
+    @property
+    def damping(self) -> Vector:
+        """For each direction. Where a total is its parts' sum but for rounding, the rounding is no fault."""
+        return np.asarray(np.sqrt(np.minimum(self.correlation.values / ROUNDING, 1)))
 
     def excess(self, measured: dict[str, Vector]) -> Vector:
         """Each row's largest statistic, in multiples of its limit."""
+        measured = measured | {"mahalanobis": measured.get("damped", measured["mahalanobis"])}
         ratios = [measured[name] / limit for name, limit in self.limits.items()]
         return np.max(ratios, axis=0) if ratios else np.zeros(len(measured["t2"]))
 
@@ -57,16 +68,18 @@ class ControlLimits:
         pca, axes = self.pca, self.pca.vectors[:, : self.k]
         analysed = pca.standardize(row[None])
         scores = analysed @ axes
-        t2, spe, mahalanobis = (
-            float(found[0]) for found in self.measure(row[None], analysed, scores).values()
-        )
+        measured = self.measure(row[None], analysed, scores)
+        t2, spe, mahalanobis = (float(measured[name][0]) for name in STATISTICS)
         extreme = t2 > self.limits.get("t2", np.inf)
         if extreme:
             gaps = analysed[0] * pca.scale
             blame = analysed[0] * (axes @ (scores[0] / pca.values[: self.k]))
         elif "mahalanobis" in self.limits:
-            corrections, blame = distances.corrections(self.correlation.standardize(row), self.whitening)
-            gaps = corrections * pca.sd
+            standardized, whitening = self.correlation.standardize(row), self.whitening * self.damping
+            corrections, blame = distances.corrections(standardized, whitening)
+            # The row pulls the fit its way, so the other rows alone would put it further off.
+            leverage = (((standardized @ whitening) ** 2).sum() - blame) / (pca.count - 1) + 1 / pca.count
+            gaps = corrections * pca.sd / np.maximum(1 - leverage, 0.05)
         else:
             residual = distances.residuals(pca, analysed, scores)[0]
             gaps, blame = residual * pca.scale, residual**2

@@ -15,7 +15,7 @@ from pcareport.analysis import checks
 from pcareport.analysis.categories import CategoryEffect, category_effect
 from pcareport.analysis.components import Components, components_of
 from pcareport.analysis.groups import Groups, describe_groups, segment_names, segments_as_groups
-from pcareport.analysis.outliers import ControlLimits, UnusualRow, control_limits_for
+from pcareport.analysis.outliers import STATISTICS, ControlLimits, UnusualRow, control_limits_for
 from pcareport.analysis.profiles import Profile, ProfileSums, profiles
 from pcareport.analysis.rows import Rows, described_categories, stream
 from pcareport.analysis.scan import Scan, scan
@@ -424,7 +424,7 @@ class Analysis:
         cos2 = scores**2 / np.where(lengths > 0, lengths, np.nan)
         contributions = 100 * scores**2 / (pca.values[:k] * (pca.count - 1))
         columns = (
-            {**measured, "unusual": self.control.excess(measured) > 1}
+            {**{name: measured[name] for name in STATISTICS}, "unusual": self.control.excess(measured) > 1}
             | frames.named(frames.component_keys(k, "cos2_PC"), cos2)
             | frames.named(frames.component_keys(k, "contribution_PC"), contributions)
         )

@@ -59,7 +59,7 @@ def analysis_roles(table: Table, options: Options) -> AnalysisRoles:
     if not chosen and options.missing == "auto" and roles.variables:
         if roles.timeline and not roles.repeated:
             roles = _set_aside(roles, gaps.short_series(table, roles.variables), "part_of_period")
-        kinds = [p for p, why in roles.excluded.items() if why in ("text", "category", "group")]
+        kinds = [p for p, why in roles.excluded.items() if why in ("text", "category", "group", "date")]
         roles = _set_aside(roles, gaps.for_some_kinds(table, roles.variables, kinds), "part_of_rows")
     return _with_categories(table, roles, options, texts, chosen)
 

@@ -29,6 +29,7 @@ from pcareport.data.values.numbers import (
     to_numbers,
 )
 from pcareport.data.values.type_inference import ColumnKind, TypeCounts
+from pcareport.data.values.units import common_unit
 from pcareport.errors import DataError
 from pcareport.options import ReadOptions
 
@@ -86,7 +87,9 @@ class CellTable(Table):
         words = [p for p in textual if kinds[p] == "text" or (kinds[p] == "number" and ends[p])]
         words = sorted(set(words).difference(row_names, self.categories))
         ordered = {p: levels for p, levels in (ordered or {}).items() if p not in row_names}
-        for position in self._find_measures(words, ordered) + self._find_durations(types):
+        for position in (
+            self._find_units(words) + self._find_measures(words, ordered) + self._find_durations(types)
+        ):
             kinds[position] = "number"
         for position in row_names:
             kinds[position] = "code" if kinds[position] == "number" else kinds[position]
@@ -216,6 +219,21 @@ class CellTable(Table):
             self._notation.settle(position, scale=scale.values, ranks=scale.ranks)
         before = sorted(self._notation.known.keys() & set(words).difference(found, self._unsettled))
         return [*found, *(p for p in before if self._numbers(self._head, [p])[0][0].count())]
+
+    def _find_units(self, words: Sequence[int]) -> list[int]:
+        found = []
+        for position in words if "units" not in self._options.as_written else ():
+            cells = self._head.cells[self._keys[position]].cast(pl.String)
+            if (
+                self._notation[position].suffix
+                or not cells.drop_nulls().head(5).str.contains(r"^\W*\d").any()
+            ):
+                continue
+            cells = normalize(cells)
+            if unit := common_unit(cells.filter(~is_missing(cells, self._options.missing_values))):
+                self._notation.settle(position, suffix=unit)
+                found.append(position)
+        return found
 
     def _find_durations(self, types: Sequence[type]) -> list[int]:
         if self._all_numeric or "durations" in self._options.as_written:

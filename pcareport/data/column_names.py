@@ -49,13 +49,13 @@ _OF_EVENTS = "(order|post|sale|start|end|arrival|departure|pickup|visit|transact
 # The least and the greatest value, and how many make a year of those that date a row beside their year.
 _CALENDAR = (
     (re.compile(rf"({_OF_YEARS} )?(year|yr)|fy|season|(調査|対象|会計|報告)?年度?|西暦"), 1800, 2200, 1),
-    (re.compile(rf"({_OF_EVENTS} )?month|月"), 1, 12, 12),
-    (re.compile(rf"({_OF_EVENTS} )?hour( of (the )?day)?|時|時刻|時間帯"), 0, 24, None),
+    (re.compile(rf"({_OF_EVENTS} )?month( number)?|月"), 1, 12, 12),
+    (re.compile(rf"({_OF_EVENTS} )?hour( of (the )?day| number| ending)?|時|時刻|時間帯"), 0, 25, None),
     (re.compile(r"month of .*|mnth"), 0, 12, 12),
     (re.compile(rf"day of (the )?week|({_OF_EVENTS} )?weekday|dow|曜日"), 0, 7, None),
     (re.compile(r"day of (the )?year"), 1, 366, None),
     (re.compile(r"seasons?|季節|quarter|qtr|四半期"), 1, 4, 4),
-    (re.compile(r"week|週"), 1, 53, 53),
+    (re.compile(r"week( number)?|週"), 1, 53, 53),
     (re.compile(r"day( of (the )?month)?|日"), 1, 31, 372),
 )
 _DATE = re.compile(
@@ -81,6 +81,10 @@ def names_a_code(name: str) -> bool:
 
 def names_a_coordinate(name: str) -> bool:
     return bool(re.fullmatch(r"lat(itude)?|lo?ng(itude)?|lon|緯度|経度", name.casefold()))
+
+
+def names_a_birthday(name: str) -> bool:
+    return bool(re.search(r"birth|\b(dob|born)\b|生年|誕生", words_of(name)))
 
 
 def names_a_group(name: str) -> bool:
@@ -162,8 +166,8 @@ def is_category(name: str, values: Vector) -> bool:
 def is_identifier(name: str, values: Vector, rows: int) -> bool:
     """`values` may be a sample of the `rows`."""
     words, low, high = words_of(name), values.min(), values.max()
-    if low < 0:
-        return False
+    if low < 0 or name.upper() in ("NO.", "№"):
+        return bool(low >= 0)
     same_length = low >= 1000 and len(f"{low:.0f}") == len(f"{high:.0f}")
     if same_length and low >= 1e11 and high < 1e14 and _are_barcodes(values):
         return True

@@ -12,7 +12,7 @@ from pcareport.stats.levels import share_of_levels
 
 # Of the rows. Fewer blanks are dropped with their rows, or do no harm.
 LARGE_GAP = 0.1
-MOST_KINDS, MOST_LEVELS, MOST_MEASUREMENTS, FEWEST_BLANKS = 12, 20, 100, 10
+MOST_KINDS, MOST_LEVELS, MOST_MEASUREMENTS, FEWEST_BLANKS = 12, 60, 100, 10
 # Of the variation in being blank, the share that a category must account for.
 DECIDED, SEPARATED = 0.9, 0.97
 
@@ -42,7 +42,7 @@ def for_some_kinds(table: Table, variables: Sequence[int], categories: Sequence[
     for column in np.delete(values, gappy, axis=1).T[:MOST_MEASUREMENTS]:
         decided |= np.abs(2 * _separation(column, blank[:, gappy]) - 1) > SEPARATED
     for cells in table.head(texts=categories[:MOST_KINDS]).texts:
-        if 1 < len(levels := tuple(cells.drop_nulls().unique())) <= MOST_LEVELS:
+        if 1 < len(levels := tuple(cells.drop_nulls().unique())) <= min(MOST_LEVELS, len(values) / 5):
             decided |= share_of_levels(level_codes(cells, levels)[rows], blank[:, gappy] * 1.0) > DECIDED
     return _unless_most([variables[index] for index in gappy[decided]], variables)
 

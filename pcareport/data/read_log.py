@@ -7,7 +7,9 @@ from typing import Literal, TypeVar
 MOST_TOTALS_NAMED = 5
 LONGEST_EXAMPLE = 60
 SkipReason = Literal["above", "blank", "footnote", "total", "after_last_row", "repeated_header"]
-Reading = Literal["missing_code", "limit", "dash", "estimate", "negative", "fraction", "worded", "duration"]
+Reading = Literal[
+    "missing_code", "limit", "dash", "estimate", "negative", "fraction", "worded", "duration", "unit"
+]
 
 
 @dataclass(frozen=True)

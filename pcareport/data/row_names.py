@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import polars as pl
 
 from pcareport.data import keys
-from pcareport.data.column_names import names_a_code
+from pcareport.data.column_names import names_a_birthday, names_a_code
 from pcareport.data.names import require
 from pcareport.data.roles import Roles
 from pcareport.data.table import Table
@@ -37,6 +37,7 @@ def _by_time(table: Table, roles: Roles, options: Options) -> RowNames | None:
         p for p, why in roles.excluded.items() if why == "date" or (p == label and table.kinds[p] == "date")
     ]
     subjects = [] if label is None or label in dated else [label]
+    dated = [p for p in dated if not names_a_birthday(table.names[p])]
     if options.label is None and (label is None or not named or names_a_code(table.names[label])):
         subjects = _names_first(table, [p for p, why in roles.excluded.items() if why in KEYS])
     for timeline in timelines(table, dated, options):

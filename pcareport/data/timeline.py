@@ -73,7 +73,10 @@ def timelines(table: Table, dated: Sequence[int], options: ReadOptions) -> list[
                 timeline.years(timeline.text(table.head(texts=columns).texts), options)
                 found.append(timeline)
                 break
-    return sorted(found, key=lambda timeline: (len(timeline.columns), bool(timeline.per_year)))
+    # A reader takes a time of day to be local.
+    return sorted(
+        found, key=lambda one: (len(one.columns), bool(one.per_year), "UTC" in one.columns[0].upper())
+    )
 
 
 def calendars(table: Table, dated: Sequence[int]) -> list[Timeline]:

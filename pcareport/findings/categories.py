@@ -51,7 +51,10 @@ def links(analysis: Analysis) -> list[Link]:
         codes = analysis.scan.sample.codes[:, analysis.categories.index(category)]
         leaders = np.abs(analysis.components.loadings[:, :k]).argmax(axis=0)
         restates = share_of_levels(codes, analysis.scan.sample.values[:, leaders]) > RESTATES
-        for index in np.flatnonzero(~restates | category.analysed).tolist():
+        # A share that a few odd rows in tiny levels make up says nothing of the levels that are named.
+        between = category.counts[:, None] * np.nan_to_num(category.centres[:, :k]) ** 2
+        of_large = between[large].sum(axis=0) > between.sum(axis=0) / 2
+        for index in np.flatnonzero((~restates & of_large) | category.analysed).tolist():
             if category.shares[index] >= TELLING_SHARE and (
                 category.analysed or category.p_values[index] < level
             ):
@@ -69,6 +72,13 @@ def sentence(analysis: Analysis, link: Link) -> Note:
         ordered = codes[np.argsort(analysis.project(sample)[:, link.component], kind="stable")]
         rarer = int(category.counts.argmin())
         low, *_, high = (part.mean() for part in np.array_split(ordered[ordered >= 0] == rarer, 5))
+        sampled = len(sample) < analysis.rows_used
+        low, high = (
+            note("format.about", value=round(rate * 20) / 20)
+            if sampled and 0.05 < rate < 0.95
+            else note("format.share", value=rate)
+            for rate in (low, high)
+        )
         return note(
             "categories.rates",
             key=key,

@@ -11,6 +11,8 @@ from pcareport.model.accumulate import FIRST_ROWS_NAMED, MOST_GROUPS
 from pcareport.notes import Note, Several, note
 
 MOST_NUMERIC = 20
+# Of the rows. Fewer can hardly shorten the period.
+LONG_LOSS = 0.02
 
 
 def preparation(analysis: Analysis) -> list[Note]:
@@ -125,7 +127,7 @@ def _blanks(analysis: Analysis) -> list[Note]:
         names = tuple(done.blanks_by_source(accumulated.blanks - accumulated.empty_rows))
         counts = {"count": dropped, "read": accumulated.rows, "names": names}
         notes.append(note("account.sparse_rows" if done.imputer else "account.dropped", **counts))
-        notes += _span(analysis)
+        notes += _span(analysis) if dropped > LONG_LOSS * accumulated.rows else []
     if accumulated.empty_rows:
         notes.append(note("account.blank_rows", count=accumulated.empty_rows))
     return notes

@@ -28,6 +28,8 @@ SHARE_FOR_NUMBERED, SHARE_FOR_NAMED = 0.2, 0.6
 # Beyond these, a row's bare number, or its code, means nothing to a reader.
 MOST_NUMBERED_ROWS, MOST_CODED_ROWS = 50, 500
 NAME_CHARACTERS, NEARLY_AS_FAR = 60, 0.8
+# So many rows within so many standard deviations of each other.
+CROWD, TIED = 5, 0.01
 DIFFERENCES = {
     "single": "headline.single",
     "loose": "headline.single",
@@ -148,13 +150,17 @@ def _ends(
         ends = (_fitting(analysis, ends[0], leading, 1), _fitting(analysis, ends[1], leading, -1))
     # No row is called the highest or the lowest on the strength of estimates.
     measured = [int(np.append(end.filled[:, leading[:3]].any(axis=1), True).argmax()) for end in ends]
-    if not all(measured):
+    if not two_sided and measured[0] and (not measured[1] or _is_crowded(analysis, ends[1])):
+        ends = (ends[0], ends[1][np.arange(0)])
+    elif not all(measured):
         return None, ()
     longest = max(len(str(label)) for end in ends for label in end.labels[:2])
     count = 2 if named and longest <= 16 and analysis.rows_used >= 12 and not analysis.time_name else 1
-    count = min(count, *measured)
+    count = min(count, *measured[: 1 + bool(len(ends[1]))])
     top, bottom = (tuple(row_name(analysis, label) for label in end.labels[:count]) for end in ends)
     positions = tuple(position for end in ends for position in end.positions[:count].tolist())
+    if not bottom:
+        return note("headline.highest", count=count, top=top), positions
     if (
         analysis.time_name
         and not analysis.repeated
@@ -177,12 +183,17 @@ def _bears_out(analysis: Analysis, link: Link, leading: Indices) -> bool:
     return bool((means[:, named] * analysis.components.loadings[named, 0] * [[1], [-1]] > 0).all())
 
 
+def _is_crowded(analysis: Analysis, end: Rows) -> bool:
+    """Whether many rows all but tie there, as at the low end of sales."""
+    scores = analysis.project(end)[:CROWD, 0]
+    return len(scores) == CROWD and bool(np.ptp(scores) < TIED * np.sqrt(analysis.components.variances[0]))
+
+
 def _fitting(analysis: Analysis, end: Rows, contrast: Indices, sign: int) -> Rows:
-    """The rows at an end whose own cells bear out "high in" the variable that is named first."""
-    named = contrast[sign * analysis.components.loadings[contrast, 0] > 0][0]
-    pca = analysis.model.pca
+    """The rows at an end whose own cells bear out "high in" the variables that are named."""
+    named, pca = contrast[sign * analysis.components.loadings[contrast, 0] > 0][:2], analysis.model.pca
     high = end.values[:, named] > pca.mean[named] + pca.sd[named] / 4
-    return end[np.flatnonzero(high & ~end.filled[:, contrast[:3]].any(axis=1))]
+    return end[np.flatnonzero((high & ~end.filled[:, named]).all(axis=1))]
 
 
 def _at_the_ends(two_sided: bool, count: int, top: object, bottom: object) -> Note:

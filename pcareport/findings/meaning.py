@@ -192,6 +192,8 @@ def quantity(analysis: Analysis, variable: int, value: float, apart_from: float 
         spread = min(spread, 10 * abs(value - apart_from))
     # A skewed column's spread says nothing about its small values.
     shown = rounded(value, min(spread, abs(value) * 10) if abs(value) > spread * 1e-4 else spread)
+    if unit := analysis.model.preparation.conventions.column(analysis.variables[variable]).suffix:
+        return note("format.with_unit", value=shown, unit=unit)
     if abs(shown) >= LARGE and spread >= abs(shown) / 10:
         return note("format.large", value=shown)
     return note(

@@ -32,6 +32,7 @@ REINTERPRETED = {
     "fraction": "reading.fractions",
     "worded": "reading.worded",
     "duration": "reading.durations",
+    "unit": "reading.units",
 }
 OVERRIDES = {
     "missing_code": "--as-written codes",
@@ -42,6 +43,7 @@ OVERRIDES = {
     "fraction": "--as-written percent",
     "worded": "--as-written words",
     "duration": "--as-written durations",
+    "unit": "--as-written units",
 }
 EXCLUDED = {
     "by_request": "excluded.by_request",

@@ -8,7 +8,17 @@ from msgspec import Meta, Struct
 from pcareport.options.fields import Count, Names, doc
 
 ReadRule = Literal[
-    "codes", "limits", "dashes", "percent", "currencies", "durations", "words", "totals", "merged", "matrix"
+    "codes",
+    "limits",
+    "dashes",
+    "percent",
+    "currencies",
+    "units",
+    "durations",
+    "words",
+    "totals",
+    "merged",
+    "matrix",
 ]
 if TYPE_CHECKING:
     ReadRules = Sequence[ReadRule]
@@ -42,7 +52,7 @@ class ReadOptions(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True)
     as_written: Annotated[
         ReadRules,
         doc(
-            "Switch off one rule of reading: codes, limits, dashes, percent, currencies, durations, words, "
-            "totals, merged or matrix."
+            "Switch off one rule of reading: codes, limits, dashes, percent, currencies, units, durations, "
+            "words, totals, merged or matrix."
         ),
     ] = ()

@@ -200,3 +200,51 @@ def test_the_numbers_of_a_text_column_are_its_codes(shops):
 def test_coordinates_are_no_measurements_beside_enough_others(themed, others, expected):
     table = themed(60, others + 2).rename({"v0": "Latitude", "v1": "Longitude"})
     assert left_out(table).get("Latitude") == expected
+
+
+@pytest.mark.parametrize(
+    ("form", "first", "is_number"),
+    [
+        ("{}cm", 160, True),
+        ("{} kg", 60, True),
+        ("{:,}万円", 990, True),
+        ("{}年", 1, True),
+        ("{}年", 1990, False),
+    ],
+)
+def test_numbers_that_each_carry_one_unit_are_numbers(saved, shops, form, first, is_number):
+    numbers = list(range(first, first + 40, 2))
+    path = saved(shops().with_columns(size=pl.Series([form.format(n) for n in numbers])).write_csv())
+    assert (pcareport.read(path)["size"].to_list() == numbers) == is_number
+    assert pcareport.read(path, as_written="units")["size"].dtype == pl.String
+
+
+@pytest.mark.parametrize("cells", [[f"{n}{'kg' if n % 2 else 'g'}" for n in range(20)], ["1年", "2年"] * 10])
+def test_two_units_or_a_few_kinds_stay_text(saved, shops, cells):
+    assert (
+        pcareport.read(saved(shops().with_columns(size=pl.Series(cells)).write_csv()))["size"].to_list()
+        == cells
+    )
+
+
+def test_a_model_reads_one_new_row_in_its_own_unit_and_no_other(saved, shops, tmp_path):
+    table = shops().with_columns(pl.format("{}人", "staff").alias("staff"))
+    pcareport.fit(saved(table.write_csv())).save(tmp_path / "model.json")
+    model, staff = pcareport.Model.load(tmp_path / "model.json"), shops()["staff"]
+    expected = (staff[0] - staff.mean()) / staff.std()
+    assert model.standardize(saved(table.head(1).write_csv()))["staff"][0] == pytest.approx(expected)
+    with pytest.raises(pcareport.DataError, match="no numbers"):
+        model.transform(saved(table.with_columns(pl.col("staff").str.replace("人", "万人")).write_csv()))
+
+
+def test_rows_that_number_the_columns_are_no_table(saved, shops):
+    rows = shops().with_columns(returns=pl.col("visits") % 97)
+    assert pcareport.read(saved(",1,2,3,4,5\n,1,2,3,4,5\n\n" + rows.write_csv())).equals(rows)
+
+
+def test_rows_are_dated_by_local_time_and_never_by_birthdays(themed):
+    hours = pl.datetime(2026, 1, 1) + pl.duration(hours=pl.int_range(60))
+    table = themed(60).with_columns(hours.alias("Time (UTC)"), local=hours - pl.duration(hours=5))
+    assert pcareport.analyze(table).time_name == "local"
+    born = pl.date(1980, 1, 1) + pl.duration(days=pl.int_range(60) * 97)
+    assert pcareport.analyze(themed(60).with_columns(生年月日=born)).time_name is None

@@ -262,3 +262,35 @@ def test_page_one_says_what_it_drops_from_long_names(said, themed):
         {f"v{j}": stem + name for j, name in enumerate(["base", "overtime", "bonus", "other"])}
     )
     assert f"“base” stands for “{stem}base”" in said(table)[0]
+
+
+def test_the_rounding_in_a_total_makes_no_row_unusual(themed):
+    table = themed(60, 3).with_columns(total=pl.sum_horizontal(pl.all()) + 0.01 * (pl.int_range(60) == 7))
+    assert 8 not in [row.label for row in pcareport.analyze(table).unusual]
+
+
+def test_what_other_values_suggest_is_fitted_without_the_row():
+    rng = np.random.default_rng(0)
+    values = rng.normal(size=(30, 1)) + 0.2 * rng.normal(size=(30, 4))
+    values[3] = [1, 1, 1, -2]
+    design = np.column_stack([np.ones(30), values[:, :3]])
+    weights = np.linalg.lstsq(np.delete(design, 3, 0), np.delete(values[:, 3], 3))[0]
+    cause = pcareport.analyze(values, components=1).unusual[0].causes[0]
+    assert (cause.variable, cause.expected) == (3, pytest.approx(design[3] @ weights))
+
+
+def test_of_many_that_all_but_tie_none_is_called_the_lowest(said):
+    sales = np.exp(
+        2 * np.random.default_rng(0).normal(size=(400, 1))
+        + np.random.default_rng(1).normal(size=(400, 4)) / 9
+    )
+    first, _ = said(
+        pl.DataFrame(sales.clip(0, 40)).with_columns(title=pl.format("Game {}x", pl.int_range(400)))
+    )
+    assert "The highest score" in first and "the lowest to" not in first
+
+
+def test_a_category_is_not_credited_with_what_its_tiny_levels_do(said, themed):
+    table = themed(300, 4, 1).with_columns(pl.all() + 25 * (pl.int_range(300) < 2))
+    kinds = pl.Series(["tin"] * 2 + ["bag", "glass"] * 149)
+    assert "pack accounts for" not in said(table.with_columns(pack=kinds))[0]

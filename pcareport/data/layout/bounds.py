@@ -95,7 +95,7 @@ class _HeaderFinder:
     def header(self) -> tuple[int, int]:
         """The header's first row, and the first row after it."""
         rows = range(len(self.lines))
-        first = next((row for row in rows if self._is_data(row)), None)
+        first = next((row for row in rows if self._is_data(row) and not self._numbers_the_columns(row)), None)
         if first is None:
             top = next(row for row in rows if self.filled[row] >= min(self.usual, max(self.filled)))
             return top, top + 1
@@ -152,6 +152,12 @@ class _HeaderFinder:
         return (
             0 < values >= counts[WORD] and self.filled[row] >= 0.7 * self.usual and not self._is_comment(row)
         )
+
+    def _numbers_the_columns(self, row: int) -> bool:
+        """1, 2, 3... and nothing else, above the names."""
+        steps = _steps(self._numbers(row))
+        counting = WORD not in self.patterns[row] and len(steps) > 3 and set(steps) == {1}
+        return counting and any(map(self._is_names, range(row + 1, min(row + 20, len(self.lines)))))
 
     def _is_names(self, row: int) -> bool:
         counts = self.counts[row]

@@ -1,4 +1,4 @@
-"""What a cell means beyond its digits: percent, currency, brackets, limits, dashes, durations and words."""
+"""What a cell means beyond its digits: percent, currency, brackets, limits, dashes, units and words."""
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
@@ -10,7 +10,7 @@ import polars as pl
 from msgspec import Struct, structs
 
 from pcareport.data.read_log import LONGEST_EXAMPLE, Reading, Reinterpreted
-from pcareport.data.values import durations, scales
+from pcareport.data.values import durations, scales, units
 from pcareport.data.values.numbers import CURRENCY, to_numbers
 from pcareport.errors import DataError, quoted
 from pcareport.options import ReadOptions
@@ -33,6 +33,8 @@ class ColumnConventions(Struct, frozen=True, kw_only=True, omit_defaults=True, f
     missing_codes: tuple[float, ...] = ()
     unit: str | None = None
     """A currency, "%" for percentage points, or "s" for durations."""
+    suffix: str | None = None
+    """The unit that follows each number."""
     fractions: bool | None = None
     """Whether a cell without a % sign holds 0.148 for 14.8%."""
     span: tuple[float, float] | None = None
@@ -141,6 +143,8 @@ class Notation:
         text = cells.text.filter(unread)
         if known.unit == "s":
             return {"duration": cells.fill(unread, durations.to_seconds(text))}
+        if known.suffix:
+            return {"unit": cells.fill(unread, units.without_unit(text, known.suffix))}
         if text.is_empty() or ("words" in self._options.as_written and not known.scale):
             return {}
         anchored = text.str.extract_groups(scales.ANCHORED).struct.unnest()
