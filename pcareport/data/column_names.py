@@ -14,7 +14,7 @@ _ISSUED = (
 _CODE = re.compile(
     r"(^| )(id|uid|uuid|identifier|code|fips|zip|zipcode|postcode|plz|sku"
     r"|phone|tel|isbn|ean|upc|jan|gtin|barcode)$"
-    rf"|^id |(番号|コード|[^ -~](id|no|cd))$|^({_ISSUED})(id| ?(no|nr))$"
+    rf"|^id |(番号|コード|[^ -~](id|no|cd))$|^({_ISSUED})(id| ?(no|nr))$|^[cfgpqst]id$"
 )
 # The fewest digits that such a code has.
 _DIGITS = {"phone|tel|isbn|ean|upc|jan|gtin|barcode": 7, "zip|zipcode|postcode|plz|sku": 3}
@@ -85,6 +85,11 @@ def names_a_coordinate(name: str) -> bool:
 
 def names_a_birthday(name: str) -> bool:
     return bool(re.search(r"birth|\b(dob|born)\b|生年|誕生", words_of(name)))
+
+
+def is_sampling_weight(name: str, values: Vector) -> bool:
+    named = re.fullmatch(r"((survey|sampl(e|ing)) )?(weights?|wt|wgt)|ウェイト|ウエイト", words_of(name))
+    return bool(named) and bool(abs(np.mean(values) - 1) < 0.05 and np.min(values) > 0)
 
 
 def names_a_group(name: str) -> bool:

@@ -76,6 +76,9 @@ def non_measurements(table: Table, free: list[int]) -> dict[int, Reason]:
     for index in np.flatnonzero((head[0] > 10_000) & (head[0] < 60_000)):
         if column_names.names_a_date(table.names[numeric[index]]):
             whole[numeric[index]] = np.floor(head[known[:, index], index])
+    for index in np.flatnonzero((head[0] > 0) & (head[0] < 20))[:200]:
+        if column_names.is_sampling_weight(table.names[numeric[index]], head[known[:, index], index]):
+            unfit[numeric[index]] = "survey_tool"
     counting, rows = [], max(table.expected_rows or 0, len(head))
     for position, values in whole.items():
         # In a table without a header, the lack of a name says nothing.

@@ -92,7 +92,12 @@ def _first_label(table: Table, spare: Mapping[int, Reason]) -> list[int]:
     cells = ((p, table.head(texts=[p]).texts.to_series()) for p in candidates)
     labels = ((p, one) for p, one in cells if keys.is_label(one))
     for first, names in labels:
-        # Such as JPN, beside which there may be Japan.
-        short = names.str.contains("^[A-Z0-9]{2,5}$").all()
-        return [next((p for p, _ in labels if spare[p] == "text"), first) if short else first]
+        # Such as JPN or jamesle01, beside which there may be a name.
+        coded = names.str.contains(r"^(?:[A-Z]{2,5}|[A-Za-z_-]*[0-9][A-Za-z0-9_-]*)$").all()
+        named = (
+            p
+            for p, one in labels
+            if spare[p] == "text" and one.str.contains(r"^\S*[0-9@]").sum() < len(one) / 4
+        )
+        return [next(named, first) if coded else first]
     return []

@@ -80,6 +80,7 @@ def find(analysis: Analysis) -> Findings:
     slight = [one for one in warnings if one.code == "rows_lost" and one.particulars["share"] < SLIGHT_LOSS]
     leading = min(trust.standing_out(analysis), LEADING)
     highlights = [
+        *trust.negative_amounts(analysis, min(model.k, LEADING)),
         *_once([one for one in warnings if one not in slight], components),
         *([note("segments.none")] if analysis.options.segments and not analysis.segments else []),
         *categories.highlights(

@@ -82,6 +82,10 @@ def _difference(analysis: Analysis, first: Meaning, leading: Indices) -> tuple[N
         return note("headline.given", name=first.name), False
     loadings = analysis.components.loadings[:, 0]
     shape, high, low = sides(analysis.variables, loadings, leading)
+    # Income against spending that is written below zero is no contrast: both are large together.
+    by_size = loadings * np.where(trust.written_below_zero(analysis), -1, 1)
+    if shape == "contrast" and (by_size[leading] > 0).all():
+        shape, high, low = sides(analysis.variables, by_size, leading)
     many = len(high)
     high, low = _few(high or low, 2 if low else 3), _few(low, 2)
     two_sided = shape == "contrast"

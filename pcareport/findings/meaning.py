@@ -194,7 +194,7 @@ def quantity(analysis: Analysis, variable: int, value: float, apart_from: float 
     shown = rounded(value, min(spread, abs(value) * 10) if abs(value) > spread * 1e-4 else spread)
     if unit := analysis.model.preparation.conventions.column(analysis.variables[variable]).suffix:
         return note("format.with_unit", value=shown, unit=unit)
-    if abs(shown) >= LARGE and spread >= abs(shown) / 10:
+    if abs(shown) >= LARGE and spread >= abs(shown) / 100:
         return note("format.large", value=shown)
     return note(
         "format.percent" if analysis.variables[variable] in analysis.percent else "format.number", value=shown

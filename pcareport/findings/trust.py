@@ -9,6 +9,7 @@ from pcareport.analysis.outliers import Cause, UnusualRow
 from pcareport.findings.meaning import SIGNIFICANT, against_average, quantity, row_name
 from pcareport.model.frames import component_keys
 from pcareport.notes import Note, note
+from pcareport.stats.arrays import Mask
 from pcareport.stats.stability import too_close
 
 # Kaiser's scale, in four steps.
@@ -16,6 +17,7 @@ KMO_GRADES = {0.8: "adequacy.good", 0.6: "adequacy.adequate", 0.5: "adequacy.mar
 LIMITS = {"t2": "unusual.limit_t2", "spe": "unusual.limit_spe", "mahalanobis": "unusual.limit_mahalanobis"}
 # Tucker's congruence from which two axes count as fairly similar (Lorenzo-Seva and ten Berge, 2006).
 STABLE = 0.85
+LEADS, NEARLY_ALWAYS = 0.4, 0.85
 POOR_COMMUNALITY = 0.5
 FEW_ROWS = 20
 # With more than this share of rows past the limits, it is the data that is not normal.
@@ -116,6 +118,19 @@ def dominance(analysis: Analysis) -> Note | None:
         variable=analysis.variables[largest],
         share=share,
     )
+
+
+def written_below_zero(analysis: Analysis) -> Mask:
+    """The variables that are amounts with a minus sign, as outflows and drops often are."""
+    values = analysis.original(analysis.scan.sample.values)
+    return np.asarray((values < 0).sum(axis=0) > NEARLY_ALWAYS * (values != 0).sum(axis=0))
+
+
+def negative_amounts(analysis: Analysis, components: int) -> list[Note]:
+    leads = (np.abs(analysis.components.loadings[:, :components]) >= LEADS).any(axis=1)
+    names = tuple(np.compress(leads & written_below_zero(analysis), analysis.variables).tolist())
+    told = 0 < len(names) < len(analysis.variables)
+    return [note("units.negative", count=len(names), names=names)] * told
 
 
 def poorly_described(analysis: Analysis) -> Note | None:

@@ -184,4 +184,4 @@ def _quick(table: Table, preparation: Preparation, standardized: bool) -> _Quick
 
 def _skewness(values: Matrix) -> Vector:
     centred = values - values.mean(axis=0)
-    return np.asarray(((centred / centred.std(axis=0)) ** 3).mean(axis=0))
+    return np.asarray(((centred / np.maximum(centred.std(axis=0), 1e-300)) ** 3).mean(axis=0))

@@ -112,9 +112,9 @@ class Detector:
     def _coherent(self, now: int, expected: Matrix) -> Matrix:
         """A total's parts are expected to add up to what it is (top-down reconciliation)."""
         series = self.series
-        if not series.total_of_measures:
+        if not (found := series.total_of_measures(now)):
             return expected
-        whole, parts = series.total_of_measures
+        whole, parts = found
         usual = series.inverse(expected + series.mix[now])
         factor = filled(ratio(usual[:, [whole]], filled(usual[:, parts]).sum(axis=1, keepdims=True)), 1.0)
         return np.where(parts, series.forward(usual * factor) - series.mix[now], expected)

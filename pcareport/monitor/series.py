@@ -22,6 +22,7 @@ TOTAL = re.compile(
 PLAIN_KNEE = 1e6
 # Subjects take turns if, in most periods, more than this share of the last period's have no rows.
 TAKING_TURNS = 0.5
+MOST_ADDED = 30
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,14 +65,26 @@ class Series:
     def subjects(self) -> Matrix:
         return self.values[:, 1 + len(self.panel.groups) :]
 
-    @cached_property
-    def total_of_measures(self) -> tuple[int, Mask] | None:
-        """A measure that the other totals add up to, and those others."""
-        added = self.summed & (np.arange(len(self.summed)) < len(self.panel.measures))
-        opening = filled(self.values[: THRESHOLDS.opening, 0]) * added
-        whole = int(opening.sum(axis=0).argmax())
-        adds_up = np.allclose(2 * opening[:, whole], opening.sum(axis=1), rtol=0.002)
-        return (whole, added & (np.arange(len(added)) != whole)) if adds_up and added.sum() > 2 else None
+    def total_of_measures(self, now: int) -> tuple[int, Mask] | None:
+        """A measure that all the others, or two of them, have lately added up to; and those others."""
+        width = len(self.panel.measures)
+        lately = self.values[max(now - 6, 0) : now, 0, :width]
+        if len(lately) < 3 or not 2 < width <= MOST_ADDED:
+            return None
+        one = np.eye(width, dtype=bool)
+        first, second = np.triu_indices(width, 1)
+        kinds = self.summed[:width]
+        parts = np.vstack([~one & (kinds == kinds[:, None]), one[first] | one[second]])
+        sums = filled(lately) @ parts.T
+        adds_up = (np.abs(sums[:, :, None] - lately[:, None]) < 0.002 * np.abs(lately[:, None])).sum(
+            axis=0
+        ) > len(lately) / 2
+        # A part too small to show in the sum proves nothing.
+        telling = (parts & (np.abs(filled(lately[-1])) > 0.01 * np.abs(sums[-1])[:, None])).sum(axis=1) > 1
+        found = np.argwhere(adds_up & ~parts & telling[:, None])
+        if not len(found):
+            return None
+        return int(found[0, 1]), np.pad(parts[found[0, 0]], (0, len(self.summed) - width))
 
     def members(self, period: int, series: int) -> Indices:
         """The series that make up this one: its subjects or, without a label, its groups."""

@@ -248,3 +248,23 @@ def test_rows_are_dated_by_local_time_and_never_by_birthdays(themed):
     assert pcareport.analyze(table).time_name == "local"
     born = pl.date(1980, 1, 1) + pl.duration(days=pl.int_range(60) * 97)
     assert pcareport.analyze(themed(60).with_columns(生年月日=born)).time_name is None
+
+
+@pytest.mark.parametrize(("mean", "expected"), [(1, "survey_tool"), (70, None)])
+def test_a_weight_that_averages_one_is_the_samples(themed, mean, expected):
+    weight = mean * np.random.default_rng(0).uniform(0.5, 1.5, 400)
+    assert left_out(themed(400).with_columns(weight=weight)).get("weight") == expected
+
+
+def test_answers_that_are_roughly_even_in_a_large_table_are_no_codes(themed):
+    answers = np.random.default_rng(0).choice([1, 2, 3, 4], 4000, p=[0.29, 0.24, 0.22, 0.25])
+    assert left_out(themed(4000).with_columns(answer=answers)) == {}
+
+
+def test_a_code_of_many_items_holds_for_one_whose_top_is_rare():
+    rng = np.random.default_rng(0)
+    answers = np.column_stack(
+        [rng.integers(1, 5, (600, 4)), rng.choice([1, 2, 3, 4], 600, p=[0.8, 0.15, 0.04, 0.01])]
+    )
+    answers[rng.random(answers.shape) < 0.01] = -1
+    assert pcareport.analyze(answers).summary["minimum"].to_list() == [1] * 5

@@ -294,3 +294,11 @@ def test_a_category_is_not_credited_with_what_its_tiny_levels_do(said, themed):
     table = themed(300, 4, 1).with_columns(pl.all() + 25 * (pl.int_range(300) < 2))
     kinds = pl.Series(["tin"] * 2 + ["bag", "glass"] * 149)
     assert "pack accounts for" not in said(table.with_columns(pack=kinds))[0]
+
+
+def test_spending_written_below_zero_is_not_opposed_to_income(said):
+    rng = np.random.default_rng(0)
+    sizes = 10 + rng.normal(size=(80, 1)) + 0.4 * rng.normal(size=(80, 4))
+    first, _ = said(pl.DataFrame(sizes * [1, 1, 1, -1], ["income", "cash", "assets", "capex"], orient="row"))
+    assert "The main difference is in the overall level" in first
+    assert "capex is nearly always negative" in first

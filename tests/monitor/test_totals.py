@@ -162,13 +162,14 @@ def test_a_product_sold_every_few_weeks_is_not_missed(orders):
     assert not any(one.details for one in replay(pl.concat([orders, seldom]), label="country", sum="revenue"))
 
 
-def test_the_expected_parts_add_up_to_the_expected_total():
+@pytest.mark.parametrize("summed", [["bus", "rail", "rides"], []])
+def test_the_expected_parts_add_up_to_the_expected_total(summed):
     rng = np.random.default_rng(0)
     parts = np.exp(rng.normal(0, 0.1, (20, 2)).cumsum(axis=0)) * [900, 400]
     table = pl.DataFrame(parts, ["bus", "rail"], orient="row").with_columns(
-        rides=pl.col("bus") + pl.col("rail"), day=np.datetime64(FIRST) + 7 * np.arange(20)
+        rides=pl.col("bus") + pl.col("rail"),
+        fare=rng.normal(300, 9, 20),
+        day=np.datetime64(FIRST) + 7 * np.arange(20),
     )
-    usual = dict(
-        next(replay(table, start=LAST, sum=["bus", "rail", "rides"])).summary["variable", "usual"].rows()
-    )
+    usual = dict(next(replay(table, start=LAST, sum=summed)).summary["variable", "usual"].rows())
     assert usual["bus"] + usual["rail"] == pytest.approx(usual["rides"])

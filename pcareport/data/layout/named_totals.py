@@ -56,9 +56,12 @@ def named_totals(rows: Chunk, labels: Sequence[int], parse: Callable[[], Matrix]
 
 
 def _blocs(column: pl.Series) -> pl.Series:
-    """The world and its parts, if the other rows are countries."""
-    blocs = (column == _WORLD) | (column.str.contains(_OF_COUNTRIES) & ~column.str.contains(_COUNTRIES))
-    return (blocs & column.is_in(_SOME_COUNTRIES).any()).arg_true()
+    """The world and its parts, where they stand together after the countries, with captions between."""
+    world = column == _WORLD
+    rows = (world | (column.str.contains(_OF_COUNTRIES) & ~column.str.contains(_COUNTRIES))).arg_true()
+    runs = (rows.diff().fill_null(0) > 2).cum_sum()
+    together = rows.filter(runs == runs.filter(world.gather(rows))[-1])
+    return together if len(together) > 2 and column.is_in(_SOME_COUNTRIES).any() else together.clear()
 
 
 def _by_label(column: pl.Series, hits: pl.Series) -> dict[str, list[int]]:

@@ -71,7 +71,11 @@ def find_codes(
     # A value that is a code in one column needs less proof in the next. So does 98 beside 99.
     codes = {}
     for position, found in outliers.items():
-        sure = [one for one in found if one.value in proven and _is_apart(one)]
+        sure = [
+            one
+            for one in found
+            if one.value in proven and (_is_apart(one) or (one.lone_negative and shared[one.value] > 2))
+        ]
         if sure:
             codes[position] = tuple(sorted(one.value for one in found if any(one.gap == s.gap for s in sure)))
     return codes

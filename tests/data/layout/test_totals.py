@@ -200,8 +200,14 @@ def test_a_year_among_its_months_is_a_total_and_a_yearly_plan_is_none(saved, sho
     assert kept == [36, 39]
 
 
-@pytest.mark.parametrize(("world", "kept"), [("World", 17), ("Peru", 20)])
-def test_the_world_and_its_parts_are_no_countries(saved, shops, world, kept):
-    names = ["Euro area", "Japan", "South Africa", "South Asia", "United Arab Emirates", world]
-    table = shops().with_columns(shop=pl.concat([pl.Series(names), shops()["shop"][6:]]))
+@pytest.mark.parametrize(
+    ("last", "kept"),
+    [
+        (["South Africa", "Euro area", "South Asia", "World"], 17),
+        (["South Africa", "Euro area", "South Asia", "Peru"], 20),
+        (["South Asia", "Spain", "Togo", "World"], 20),
+    ],
+)
+def test_the_world_and_its_parts_that_close_a_table_are_no_countries(saved, shops, last, kept):
+    table = shops().with_columns(shop=pl.Series(["Japan", *shops()["shop"][5:], *last]))
     assert read(saved(table.write_csv())).height == kept
