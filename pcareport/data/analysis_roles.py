@@ -54,6 +54,8 @@ def analysis_roles(table: Table, options: Options) -> AnalysisRoles:
     if not chosen:
         roles = _with_small_numbers(table, _without_coordinates(table, _with_sparse(roles)), options)
     roles = replace(roles, **vars(name_rows(table, roles, options)))
+    if roles.rating_scale and not roles.repeated and options.transform != "change":
+        roles = replace(roles, timeline=None)  # when each person sent the form is no series
     if roles.label is not None and roles.excluded.get(roles.label) == "text":
         roles = _set_aside(roles, [roles.label], "label")
     if not chosen and options.missing == "auto" and roles.variables:

@@ -127,7 +127,7 @@ def _ends(
 ) -> tuple[Note | None, tuple[int, ...]]:
     """The groups of the map if they tell enough, or else rows; and those rows' positions."""
     ends, roles = (analysis.scan.highest[0], analysis.scan.lowest[0]), analysis.fit.roles
-    coded = roles.label is None or roles.excluded.get(roles.label) in ("row_number", "identifier")
+    coded = roles.label is None or roles.excluded.get(roles.label) in ("row_number", "identifier", "date")
     named = bool(analysis.time_name) or not (coded or all(str(end.subjects[0]).isdecimal() for end in ends))
     coloured = analysis.groups and analysis.groups.column
     link = next((one for one in links if one.component == 0 and one.category.name == coloured), None)
@@ -152,8 +152,10 @@ def _ends(
         return None, ()
     if two_sided:
         ends = (_fitting(analysis, ends[0], leading, 1), _fitting(analysis, ends[1], leading, -1))
-    # No row is called the highest or the lowest on the strength of estimates.
-    measured = [int(np.append(end.filled[:, leading[:3]].any(axis=1), True).argmax()) for end in ends]
+    measured = [
+        _borne_out(analysis, end, leading[:3], sign, two_sided)
+        for end, sign in zip(ends, (1, -1), strict=True)
+    ]
     if not two_sided and measured[0] and (not measured[1] or _is_crowded(analysis, ends[1])):
         ends = (ends[0], ends[1][np.arange(0)])
     elif not all(measured):
@@ -185,6 +187,13 @@ def _bears_out(analysis: Analysis, link: Link, leading: Indices) -> bool:
         analysis.groups.means[[levels.index(link.top), levels.index(link.bottom)]] - analysis.model.pca.mean
     )
     return bool((means[:, named] * analysis.components.loadings[named, 0] * [[1], [-1]] > 0).all())
+
+
+def _borne_out(analysis: Analysis, end: Rows, named: Indices, sign: int, fitted: bool) -> int:
+    """How many rows, from the furthest, have the named variables measured and on that side of the median."""
+    gaps = end.values[:, named] - np.median(analysis.scan.sample.values[:, named], axis=0)
+    wrong = (sign * gaps * analysis.components.loadings[named, 0] < 0) & (not fitted)
+    return int(np.append((wrong | end.filled[:, named]).any(axis=1), True).argmax())
 
 
 def _is_crowded(analysis: Analysis, end: Rows) -> bool:

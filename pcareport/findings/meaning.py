@@ -19,7 +19,7 @@ CLOSE_LOADING = 0.7
 # The weaker side of a contrast enters its name only at this share of the stronger.
 NAMING_SIDE = 0.6
 SOLE_CONTRIBUTION = 0.85
-OVERALL_SHARE = 0.75
+OVERALL_SHARE = 0.8
 FEW_OPPOSED = 0.1
 # Among more variables that all move together, which few lead is an accident.
 MOST_LED = 15

@@ -123,7 +123,8 @@ def dominance(analysis: Analysis) -> Note | None:
 def written_below_zero(analysis: Analysis) -> Mask:
     """The variables that are amounts with a minus sign, as outflows and drops often are."""
     values = analysis.original(analysis.scan.sample.values)
-    return np.asarray((values < 0).sum(axis=0) > NEARLY_ALWAYS * (values != 0).sum(axis=0))
+    is_flag = np.isin(values, (-1, 0, 1)).all(axis=0)
+    return np.asarray(((values < 0).sum(axis=0) > NEARLY_ALWAYS * (values != 0).sum(axis=0)) & ~is_flag)
 
 
 def negative_amounts(analysis: Analysis, components: int) -> list[Note]:
@@ -170,7 +171,8 @@ def causes(analysis: Analysis, row: UnusualRow) -> tuple[Note, ...]:
         pair[:, at] = cause.value, cause.expected
         value, expected = analysis.original(pair)[:, at]
         # A total and its parts suggest each other exactly, whatever the components say.
-        if row.kind == "extreme" or (analysis.control.correlation.vectors[at] ** 2).sum() < 1 - 1e-6:
+        bound = (analysis.control.correlation.vectors[at] ** 2).sum() < 1 - 1e-6
+        if row.kind == "extreme" or bound or value == expected:
             return against_average(analysis, at, value)
         figures = {
             "value": quantity(analysis, at, value, expected),

@@ -100,7 +100,11 @@ def changes_of(period: JudgedPeriod, told: int, known: Sequence[Episode]) -> lis
     listed = [
         one for one in lasting if not (_explained(period, one, lasting) or _repeats(period, one, lasting))
     ]
-    listed += [one for one in latest if one.state != "open" and key(one) in reported]
+    # A new level of the whole business is told even in a first report, whose table shows the gap.
+    shown = [
+        one for one in period.step.alerts if one.state == "settled" and one.cell[0] == 0 and one.grounded
+    ]
+    listed += [one for one in latest if one.state != "open" and (key(one) in reported or one in shown)]
     together = defaultdict(list)
     for alert in listed:
         since = series.panel.periods[alert.since]

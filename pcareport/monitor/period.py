@@ -85,7 +85,9 @@ class JudgedPeriod:
 
     @cached_property
     def usual(self) -> Matrix:
-        return self._in_units(self.step.expected)
+        usual = self._in_units(self.step.expected)
+        # Of a count that ended long ago, smoothing leaves a trace.
+        return np.where(np.abs(usual) < np.minimum(self.series.grain, 1) / 1000, 0, usual)
 
     @cached_property
     def with_the_rest(self) -> Matrix:

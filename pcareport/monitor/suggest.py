@@ -146,4 +146,5 @@ def _adds_up(name: str, cells: pl.DataFrame, rows: int) -> bool:
     counted = value.n_unique() > 10 and (
         np.mean(value.to_numpy() % 1 == 0) > 0.3 or (value == 0).sum() > len(value) / 100
     )
+    counted |= (value % 1 == 0).all() and 2 * (value == 0).sum() > len(value)
     return bool((value >= 0).all() and (counted or np.quantile(sizes, 0.9) > 4 * np.quantile(sizes, 0.1)))

@@ -77,8 +77,12 @@ class TimePlots(Plots):
         plot.rule(y=0)
         if kind == "subjects":
             subjects = self._rows.subjects.rank("dense").fill_null(0).to_numpy()[dated]
+            # Where subjects move between the groups, as between years, their lines take no group's colour.
+            entries = self._entries[dated]
+            if len(np.unique([subjects, entries], axis=1).T) > len(np.unique(subjects)):
+                entries = np.full(len(dated), len(self._coloured))
             for entry in range(len(self._coloured) + 1):
-                own = np.flatnonzero(self._entries[dated] == entry)
+                own = np.flatnonzero(entries == entry)
                 own = own[np.lexsort((times[own], subjects[own]))]
                 points = np.column_stack([times[own], scores[own, 0]])
                 breaks = np.flatnonzero(subjects[own][1:] != subjects[own][:-1]) + 1

@@ -67,7 +67,8 @@ def shorten(*lists: Sequence[str]) -> ShortNames:
             if length(text) > LONGEST_LABEL:
                 alike = openings[text[:LONG]] > 1
                 key = "" if _NUMBERING.findall(text)[0][0] and not alike else f"[{number}] "
-                keyed[name] = key + (rests.get(name, text) if alike else text)
+                rest = rests.get(name, text) if alike else text
+                keyed[name] = key + "…" * (rest[0].islower() and not text.startswith(rest)) + rest
         stemless |= short
     return ShortNames(stemless, keyed, frozenset(wordy))
 
@@ -118,8 +119,8 @@ def _with_unit(name: str, rest: str) -> str:
 def _differences(texts: list[list[str]]) -> list[str]:
     opening = _shared(texts)
     ending = _shared([words[opening:][::-1] for words in texts])
-    # A bare number would not read as a name, so it keeps the words just before it.
-    if all("".join(words[opening : len(words) - ending]).strip(_TRIMMED).isdecimal() for words in texts):
+    # A number would not read as the start of a name, so it keeps the words just before it.
+    if all("".join(words[opening : len(words) - ending]).strip(_TRIMMED)[:1].isdecimal() for words in texts):
         kept = list(accumulate(map(length, reversed(texts[0][:opening]))))
         opening = max(opening - bisect_left(kept, SHORTEST_SHARED) - 1, 0)
     return ["".join(words[opening : len(words) - ending]).strip(_TRIMMED) for words in texts]

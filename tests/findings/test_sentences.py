@@ -175,7 +175,7 @@ def test_a_row_is_named_for_an_end_only_if_its_own_cell_bears_that_out(said):
 
 
 def test_only_the_first_component_is_called_the_overall_level():
-    loadings = np.array([[0.3, 0.84], [-0.7, 0.55], [0.7, 0.45], [-0.9, -0.15]])
+    loadings = np.array([[0.3, 0.84], [-0.7, 0.55], [0.7, 0.45], [-0.9, 0.41]])
     _, second = summarize("abcd", loadings, np.array([0.5, 0.3]))
     assert (second.name.code, second.gist.code) == ("name.level", "gist.level")
     assert summarize("abcd", loadings[:, 1:], np.array([0.3]))[0].name.code == "name.overall"
@@ -302,3 +302,18 @@ def test_spending_written_below_zero_is_not_opposed_to_income(said):
     first, _ = said(pl.DataFrame(sizes * [1, 1, 1, -1], ["income", "cash", "assets", "capex"], orient="row"))
     assert "The main difference is in the overall level" in first
     assert "capex is nearly always negative" in first
+
+
+def test_when_a_form_was_sent_is_no_time_axis(survey):
+    sent = pl.datetime(2026, 1, 1) + pl.duration(minutes=pl.int_range(600) * 37)
+    analysis = pcareport.analyze(survey.with_columns(Timestamp=sent))
+    assert analysis.time_name is None and "2026" not in pcareport.Report(analysis).verdict
+
+
+def test_a_row_that_is_ordinary_in_the_leading_variables_is_not_called_the_lowest(said):
+    rng = np.random.default_rng(0)
+    values = rng.normal(size=(300, 1)) * [1, 1, 1, -0.5] + rng.normal(size=(300, 4)) * [0.1, 0.1, 0.1, 1]
+    values[0] = [0.1, 0.1, -30, 1]
+    table = pl.DataFrame(values).with_columns(name=pl.format("Illness {}x", pl.int_range(300)))
+    assert pcareport.analyze(table).scores.sort("PC1")["name"][0] == "Illness 0x"
+    assert "Illness 0x" not in pcareport.Report(pcareport.analyze(table)).verdict

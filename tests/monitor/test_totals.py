@@ -4,7 +4,7 @@ import numpy as np
 import polars as pl
 import pytest
 
-from pcareport import Report, replay
+from pcareport import Report, compare, replay
 
 FIRST, LAST = dt.date(2026, 1, 5), dt.date(2026, 5, 18)
 IN_LAST = pl.col("day") >= LAST
@@ -173,3 +173,22 @@ def test_the_expected_parts_add_up_to_the_expected_total(summed):
     )
     usual = dict(next(replay(table, start=LAST, sum=summed)).summary["variable", "usual"].rows())
     assert usual["bus"] + usual["rail"] == pytest.approx(usual["rides"])
+
+
+def test_nothing_is_expected_of_a_count_that_ended_long_ago():
+    rng = np.random.default_rng(0)
+    weeks = np.datetime64(FIRST) + 7 * np.arange(120)
+    table = pl.DataFrame(
+        {"week": weeks, "calls": rng.poisson(50, 120), "old": rng.poisson(9, 120) * (np.arange(120) < 20)}
+    )
+    summary = next(replay(table, start=table["week"][-1], sum=["calls", "old"])).summary
+    assert summary["usual"][1] == 0
+
+
+def test_a_first_report_explains_the_gap_of_a_change_that_settles_in_it():
+    weeks = pl.date_range(FIRST, FIRST + dt.timedelta(weeks=59), "1w", eager=True)
+    price = np.random.default_rng(0).normal(100, 1, 60) * np.where(np.arange(60) < 35, 1, 0.85)
+    table = pl.DataFrame({"week": weeks, "price": price})
+    (week,) = [one.start for one in replay(table) if one.settled.height]
+    history = table.filter(pl.col("week") <= week)
+    assert compare(history.head(-1), history.tail(1)).settled["variable"].to_list() == ["price"]

@@ -100,3 +100,10 @@ def test_no_line_is_drawn_over_years_without_rows(themed):
     days = pl.date(2020, 1, 1) + pl.duration(days=pl.int_range(60) + pl.int_range(60) // 30 * 700)
     points = plots_of(themed(60, 4).with_columns(day=days)).key().companion(400, 200).marks[-1].points
     assert np.flatnonzero(np.isnan(points[:, 1])).tolist() == [30]
+
+
+def test_a_subjects_line_runs_through_groups_that_are_its_years(panel):
+    table = panel(years=5).with_columns(pl.format("{}年", "year").alias("period"))
+    lines = plots_of(table, group="period").key().companion(400, 200).marks
+    drawn = np.vstack([mark.points for mark in lines[:-1] if len(mark.points) > 2])[:, 1]
+    assert np.isfinite(np.diff(drawn)).sum() == 30 * 4
