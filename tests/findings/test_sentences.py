@@ -312,8 +312,8 @@ def test_when_a_form_was_sent_is_no_time_axis(survey):
 
 def test_a_row_that_is_ordinary_in_the_leading_variables_is_not_called_the_lowest(said):
     rng = np.random.default_rng(0)
-    values = rng.normal(size=(300, 1)) * [1, 1, 1, -0.5] + rng.normal(size=(300, 4)) * [0.1, 0.1, 0.1, 1]
-    values[0] = [0.1, 0.1, -30, 1]
+    values = rng.uniform(-1, 1, (300, 1)) + rng.normal(size=(300, 4)) * [0.1, 0.1, 0.1, 0.5]
+    values[0] = [0.1, 0.1, 0.1, -20]
     table = pl.DataFrame(values).with_columns(name=pl.format("Illness {}x", pl.int_range(300)))
     assert pcareport.analyze(table).scores.sort("PC1")["name"][0] == "Illness 0x"
     assert "Illness 0x" not in pcareport.Report(pcareport.analyze(table)).verdict
