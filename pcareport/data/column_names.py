@@ -46,11 +46,12 @@ _NUMBERED = re.compile(r"(^| )(no|nr|num|number|key|serial)$")
 # These date a row. A year of birth, or of founding, measures it.
 _OF_YEARS = "(fiscal|calendar|financial|tax|school|academic|report(ing)?|survey|data|season)"
 _OF_EVENTS = "(order|post|sale|start|end|arrival|departure|pickup|visit|transaction|invoice|report)"
+_HOUR = re.compile(rf"({_OF_EVENTS} )?hour( of (the )?day| number| ending)?|時|時刻|時間帯")
 # The least and the greatest value, and how many make a year of those that date a row beside their year.
 _CALENDAR = (
     (re.compile(rf"({_OF_YEARS} )?(year|yr)|fy|season|(調査|対象|会計|報告)?年度?|西暦"), 1800, 2200, 1),
     (re.compile(rf"({_OF_EVENTS} )?month( number)?|月"), 1, 12, 12),
-    (re.compile(rf"({_OF_EVENTS} )?hour( of (the )?day| number| ending)?|時|時刻|時間帯"), 0, 25, None),
+    (_HOUR, 0, 25, None),
     (re.compile(r"month of .*|mnth"), 0, 12, 12),
     (re.compile(rf"day of (the )?week|({_OF_EVENTS} )?weekday|dow|曜日"), 0, 7, None),
     (re.compile(r"day of (the )?year"), 1, 366, None),
@@ -90,6 +91,10 @@ def names_a_birthday(name: str) -> bool:
 def is_sampling_weight(name: str, values: Vector) -> bool:
     named = re.fullmatch(r"((survey|sampl(e|ing)) )?(weights?|wt|wgt)|ウェイト|ウエイト", words_of(name))
     return bool(named) and bool(abs(np.mean(values) - 1) < 0.05 and np.min(values) > 0)
+
+
+def names_an_hour(name: str) -> bool:
+    return bool(_HOUR.fullmatch(words_of(name)))
 
 
 def names_a_group(name: str) -> bool:

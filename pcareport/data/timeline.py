@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from pcareport.data.column_names import per_year
+from pcareport.data.column_names import names_an_hour, per_year
 from pcareport.data.table import Table
 from pcareport.data.to_numpy import matrix
 from pcareport.data.values.dates import part_numbers, to_times, worded_part
@@ -30,7 +30,11 @@ class Timeline:
     def text(self, cells: pl.DataFrame) -> pl.Series:
         """One name for each row's time, such as 1957-3, from the columns as typed."""
         if not self.per_year and cells.width > 1:
-            clock = pl.nth(1).str.replace(r"^(\d\d?)\.(\d\d)\.", "$1:$2:")
+            clock = (
+                pl.nth(1)
+                .str.replace(r"^(\d\d?)\.(\d\d)\.", "$1:$2:")
+                .str.replace(r"^(\d\d?)(\.0)?$", "$1:00")
+            )
             return cells.select(pl.concat_str(pl.first(), clock, separator=" ")).to_series()
         return cells.select(pl.concat_str(pl.all().str.strip_suffix(".0"), separator="-")).to_series()
 
@@ -66,8 +70,10 @@ def timelines(table: Table, dated: Sequence[int], options: ReadOptions) -> list[
     """The ways in which these columns, or worded months and years, could date the rows; plainest first."""
     parts = _parts_of_dates(table, dated)
     found = calendars(table, dated)
+    hours = [p for p in dated if table.kinds[p] == "number" and names_an_hour(table.names[p])]
     for position in (p for p in dated if p not in parts):
-        for columns in [[position, position + 1]] * _has_clock(table, position) + [[position]]:
+        clocks = [position + 1] * _has_clock(table, position) + hours[:1] * (position not in hours)
+        for columns in [*([position, clock] for clock in clocks), [position]]:
             with suppress(DataError):
                 timeline = Timeline(tuple(table.names[p] for p in columns))
                 timeline.years(timeline.text(table.head(texts=columns).texts), options)

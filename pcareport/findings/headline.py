@@ -63,6 +63,8 @@ def headline(
         return Headline(sentence, tuple(row.positions.tolist()))
     leading = _leading(analysis)
     difference, two_sided = _difference(analysis, first, leading)
+    if trust.written_below_zero(analysis)[leading[0]]:
+        return Headline(difference)  # its "highest" would be the row with least
     ends, rows = _ends(analysis, links, leading, two_sided)
     return Headline(
         note("headline.with_ends", difference=difference, ends=ends) if ends else difference, rows

@@ -130,8 +130,7 @@ def written_below_zero(analysis: Analysis) -> Mask:
 def negative_amounts(analysis: Analysis, components: int) -> list[Note]:
     leads = (np.abs(analysis.components.loadings[:, :components]) >= LEADS).any(axis=1)
     names = tuple(np.compress(leads & written_below_zero(analysis), analysis.variables).tolist())
-    told = 0 < len(names) < len(analysis.variables)
-    return [note("units.negative", count=len(names), names=names)] * told
+    return [note("units.negative", count=len(names), names=names)] * bool(names)
 
 
 def poorly_described(analysis: Analysis) -> Note | None:

@@ -268,3 +268,22 @@ def test_a_code_of_many_items_holds_for_one_whose_top_is_rare():
     )
     answers[rng.random(answers.shape) < 0.01] = -1
     assert pcareport.analyze(answers).summary["minimum"].to_list() == [1] * 5
+
+
+@pytest.mark.parametrize("form", ["{0.year}．{0.month}．{0.day}～ {1.month}．{1.day}", "{0} to {1}"])
+def test_a_week_written_as_a_span_is_dated_by_its_first_day(saved, shops, form):
+    firsts = [dt.date(2025, 11, 2) + dt.timedelta(weeks=week) for week in range(20)]
+    spans = [form.format(first, first + dt.timedelta(6)) for first in firsts]
+    assert (
+        pcareport.read(saved(shops().with_columns(span=pl.Series(spans)).write_csv()))["span"].to_list()
+        == firsts
+    )
+
+
+def test_a_date_and_an_hour_put_the_rows_in_order(themed):
+    row = pl.int_range(240)
+    table = themed(240).select(
+        (pl.date(2026, 1, 1) + pl.duration(days=row // 24)).alias("Date"), pl.all(), Hour=row % 24
+    )
+    changes = pcareport.fit(table.sample(fraction=1, shuffle=True, seed=0), transform="change").pca
+    assert changes.sd == pytest.approx(np.diff(themed(240).to_numpy(), axis=0).std(axis=0, ddof=1))

@@ -317,3 +317,10 @@ def test_a_row_that_is_ordinary_in_the_leading_variables_is_not_called_the_lowes
     table = pl.DataFrame(values).with_columns(name=pl.format("Illness {}x", pl.int_range(300)))
     assert pcareport.analyze(table).scores.sort("PC1")["name"][0] == "Illness 0x"
     assert "Illness 0x" not in pcareport.Report(pcareport.analyze(table)).verdict
+
+
+def test_a_table_of_negative_amounts_says_so_and_names_no_peak(said):
+    rng = np.random.default_rng(0)
+    demand = pl.DataFrame(-10 - rng.normal(size=(80, 1)) + 0.4 * rng.normal(size=(80, 4)))
+    first, _ = said(demand.with_columns(day=pl.date(2026, 1, 1) + pl.duration(days=pl.int_range(80))))
+    assert "are nearly always negative" in first and "The peak is" not in first

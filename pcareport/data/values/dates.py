@@ -23,6 +23,8 @@ _WRITTEN = (
     f"(?P<b>{_DAY_OR_MONTH})(?:[-/.,月] ?| )(?P<c>[0-9]{{4}}|[0-9]{{1,2}})日?(?: ?[(][^)]{{1,3}}[)])?{_TIME}$"
 )
 _WEEK = "^([0-9]{4})[- ]?w([0-9]{1,2})(?:-?([1-7]))?$"
+# A span, such as a week's first and last day, stands for its first.
+_SPAN = "^([0-9]{4}[-/.年] ?[0-9]{1,2}[-/.月] ?[0-9]{1,2}日?) *(?:[~〜]| to | - ) *[0-9][-0-9 ./年月日]*$"
 _COMPACT = "^((?:19|20)[0-9]{2})([0-9]{2})([0-9]{2})"
 # The year before each Japanese era's first.
 _ERAS = {"m|明治": 1867, "t|大正": 1911, "s|昭和": 1925, "h|平成": 1988, "r|令和": 2018}
@@ -56,7 +58,7 @@ def is_date(cell: str) -> bool:
 
 def look_like_dates(cells: pl.Series) -> pl.Series:
     """For cells that are already normalized. Whole numbers do not count."""
-    return cells.str.to_lowercase().str.contains(f"{_WRITTEN}|{_WEEK}|{_ERA}|{_COMPACT}t[0-9:]+z?$")
+    return cells.str.to_lowercase().str.contains(f"{_WRITTEN}|{_WEEK}|{_ERA}|{_SPAN}|{_COMPACT}t[0-9:]+z?$")
 
 
 def worded_part(cells: pl.Series) -> int | None:
@@ -94,7 +96,7 @@ def to_times(cells: pl.Series, options: ReadOptions, where: str) -> tuple[pl.Ser
     typed = cells.alias("typed").drop_nulls().unique(maintain_order=True)
     typed = typed.filter(~is_missing(normalize(typed), options.missing_values))
     text = normalize(typed).str.to_lowercase()
-    spelled = _without_eras(text)
+    spelled = _without_eras(text).str.replace(_SPAN, "$1")
     for pattern, first_day in _PERIODS.items():
         spelled = spelled.str.replace(pattern, first_day)
     spelled = spelled.str.replace(_COMPACT + r"(?:\.0+)?($|[t ])", "$1-$2-$3$4")
