@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from pcareport.data.numbering import are_distinct, is_sorted, runs_upward
 from pcareport.stats.arrays import Vector
 
 _ISSUED = (
@@ -65,8 +66,6 @@ _DATE = re.compile(
 _NEARLY_DATE = re.compile(r"(^| )(date|dt|day|week|month|period|time|when|created|updated)( |$)|[日週]$")
 # Spreadsheets count days from 1900. These are 1927, 2000 and 2064.
 _SERIALS, _RECENT_SERIALS = (10_000, 60_000), (36_526, 60_000)
-# A shorter run, outside the first column, may be a dose or a score that happens to rise by one.
-SHORTEST_COUNT = 12
 
 
 def words_of(name: str) -> str:
@@ -95,6 +94,14 @@ def is_sampling_weight(name: str, values: Vector) -> bool:
 
 def names_an_hour(name: str) -> bool:
     return bool(_HOUR.fullmatch(words_of(name)))
+
+
+def names_a_level(name: str) -> bool:
+    """Whose zero is arbitrary, so that a negative value is no amount."""
+    levels = (
+        r"\b(dbm?|loudness|rssi|temp\w*|l(og|n)\w*|lat\w*|lo?ng\w*|lon|index|score|magnitude)\b|温|緯度|経度"
+    )
+    return bool(re.search(levels, words_of(name)))
 
 
 def names_a_group(name: str) -> bool:
@@ -144,7 +151,7 @@ def is_calendar(name: str, values: Vector) -> bool:
         if names_a_date(name):
             return True
         close = high > _SERIALS[1] or np.median(np.abs(np.diff(values, prepend=low))) <= 31
-        if _NEARLY_DATE.search(words) and not _QUALIFIED.search(words) and close and _is_sorted(values):
+        if _NEARLY_DATE.search(words) and not _QUALIFIED.search(words) and close and is_sorted(values):
             return True
     # Without a name, only a calendar's own steps will do.
     steps = np.diff(np.unique(values))
@@ -152,7 +159,7 @@ def is_calendar(name: str, values: Vector) -> bool:
         regular = ((steps % 7 == 0).all() and 2 * (steps == 7).sum() > len(steps)) or np.isin(
             steps, (28, 29, 30, 31)
         ).all()
-        return len(steps) >= 7 and bool(regular or (_is_sorted(values) and np.mean(steps == 1) > 0.7))
+        return len(steps) >= 7 and bool(regular or (is_sorted(values) and np.mean(steps == 1) > 0.7))
     return bool(compact and len(steps) >= 7)
 
 
@@ -188,20 +195,20 @@ def is_identifier(name: str, values: Vector, rows: int) -> bool:
         digits = next((count for names, count in _DIGITS.items() if re.fullmatch(names, last)), 0)
         return not digits or bool(np.median(values) >= 10 ** (digits - 1) and (same_length or last != "sku"))
     if _POSITION.fullmatch(words):
-        return _distinct(values) or _runs_upward(values)
+        return are_distinct(values) or runs_upward(values)
     packed = high - low < 1.5 * rows
     if _ENTITY.fullmatch(words):
         # A count of customers is neither in order, nor packed, nor much repeated.
         levels = len(np.unique(values))
-        return bool(3 * levels > high - low or 2 * levels <= len(values) or same_length or _is_sorted(values))
+        return bool(3 * levels > high - low or 2 * levels <= len(values) or same_length or is_sorted(values))
     if _NUMBERED.search(words) or re.fullmatch(_ISSUED, words):
         # "NO" is also a gas and "octane number" a measurement, so the values must look issued.
         if not _NUMBERED.search(words):
-            return bool(same_length and (packed or _is_sorted(values)))
-        if re.match(_ISSUED, words) and (same_length or _is_sorted(values)):
+            return bool(same_length and (packed or is_sorted(values)))
+        if re.match(_ISSUED, words) and (same_length or is_sorted(values)):
             return True
-        in_turn = same_length and (packed or _is_sorted(values))
-        return bool(in_turn or (_distinct(values) and (packed or same_length)) or _runs_upward(values))
+        in_turn = same_length and (packed or is_sorted(values))
+        return bool(in_turn or (are_distinct(values) and (packed or same_length)) or runs_upward(values))
     return False
 
 
@@ -209,43 +216,3 @@ def _are_barcodes(values: Vector) -> bool:
     """By the check digit of GS1, which weighs the digits 1, 3, 1... from the right."""
     digits = values.astype(np.int64)[:, None] // 10 ** np.arange(14) % 10
     return len(np.unique(values)) > 3 and bool(np.mean(digits @ np.tile((1, 3), 7) % 10 == 0) > 0.9)
-
-
-def counts_rows(values: Vector, first_column: bool) -> bool:
-    """Whether the values number the rows. In the first column they may have been sorted out of order."""
-    # Numbering starts at 0, 1, 101 or the like. From 20 it is more likely an age or a temperature.
-    if values.min() and values.min() % 100 != 1:
-        return False
-    if len(values) < SHORTEST_COUNT:
-        return first_column and _runs_upward(values)
-    return _runs_upward(values) or (first_column and is_ranking(values))
-
-
-def never_repeats(values: Vector) -> bool:
-    """Measurements as crowded would often tie, as birthdays do. Ranks and even steps are not meant."""
-    low, high = np.quantile(values, (0.25, 0.75))
-    ties = (len(values) / 2) ** 2 / (2 * (high - low + 1))
-    return bool(ties > 10 and _distinct(values) and values.min() > 1 and np.ptp(np.diff(np.sort(values))))
-
-
-def is_ranking(values: Vector) -> bool:
-    return bool(np.ptp(values) == len(values) - 1) and _distinct(values)
-
-
-def _distinct(values: Vector) -> bool:
-    return len(np.unique(values)) == len(values)
-
-
-def _is_sorted(values: Vector) -> bool:
-    """Or nearly, as where the rows are sorted within each store."""
-    steps = np.sign(np.diff(values))
-    rises, falls = (steps > 0).sum(), (steps < 0).sum()
-    return bool(max(rises, falls) >= 2 and 5 * min(rises, falls) <= max(rises, falls))
-
-
-def _runs_upward(values: Vector) -> bool:
-    """Up by one at each row, but for a fresh start now and then, as where files were joined."""
-    restarts = values[1:][np.diff(values) != 1]
-    # A long table is judged on a sample, which jumps from one run of rows to the next.
-    sampled = len(values) > 1000 and values.max() > 31
-    return bool(sampled or (restarts == values[0]).all()) and len(restarts) <= len(values) / SHORTEST_COUNT

@@ -6,7 +6,7 @@ from typing import Literal
 import numpy as np
 import polars as pl
 
-from pcareport.data import column_names
+from pcareport.data import column_names, numbering
 from pcareport.data.table import Table
 from pcareport.stats.arrays import Vector
 
@@ -88,18 +88,18 @@ def non_measurements(table: Table, free: list[int]) -> dict[int, Reason]:
         elif column_names.is_category(table.names[position], values) and not _among_ratings(whole, position):
             unfit[position] = "category"
         elif column_names.is_identifier("index" if unnamed else table.names[position], values, rows) or (
-            position == 0 and column_names.never_repeats(values)
+            position == 0 and numbering.never_repeats(values)
         ):
             unfit[position] = (
-                "row_number" if column_names.counts_rows(values, first_column=True) else "identifier"
+                "row_number" if numbering.counts_rows(values, first_column=True) else "identifier"
             )
-        elif position not in sparse and column_names.counts_rows(values, first_column=position == 0):
+        elif position not in sparse and numbering.counts_rows(values, first_column=position == 0):
             counting.append(position)
     # An identifier is one however few rows have it.
     unfit = sparse | unfit
     # Beside other rankings, 1, 2, 3... is the one that the table is sorted by.
     if counting and not any(
-        column_names.is_ranking(whole[p]) for p in whole if p not in unfit and p not in counting
+        numbering.is_ranking(whole[p]) for p in whole if p not in unfit and p not in counting
     ):
         measurements = len(numeric) - sum(position in unfit for position in numeric) - len(counting)
         if measurements >= 2:

@@ -6,6 +6,7 @@ import numpy as np
 
 from pcareport.analysis import Analysis
 from pcareport.analysis.outliers import Cause, UnusualRow
+from pcareport.data.column_names import names_a_level
 from pcareport.findings.meaning import SIGNIFICANT, against_average, quantity, row_name
 from pcareport.model.frames import component_keys
 from pcareport.notes import Note, note
@@ -123,8 +124,11 @@ def dominance(analysis: Analysis) -> Note | None:
 def written_below_zero(analysis: Analysis) -> Mask:
     """The variables that are amounts with a minus sign, as outflows and drops often are."""
     values = analysis.original(analysis.scan.sample.values)
-    is_flag = np.isin(values, (-1, 0, 1)).all(axis=0)
-    return np.asarray(((values < 0).sum(axis=0) > NEARLY_ALWAYS * (values != 0).sum(axis=0)) & ~is_flag)
+    below = (values < 0).sum(axis=0) > NEARLY_ALWAYS * (values != 0).sum(axis=0)
+    below &= ~np.isin(values, (-1, 0, 1)).all(axis=0)
+    for at in np.flatnonzero(below):
+        below[at] = not names_a_level(analysis.variables[at])
+    return np.asarray(below)
 
 
 def negative_amounts(analysis: Analysis, components: int) -> list[Note]:

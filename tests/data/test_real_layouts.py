@@ -287,3 +287,8 @@ def test_a_date_and_an_hour_put_the_rows_in_order(themed):
     )
     changes = pcareport.fit(table.sample(fraction=1, shuffle=True, seed=0), transform="change").pca
     assert changes.sd == pytest.approx(np.diff(themed(240).to_numpy(), axis=0).std(axis=0, ddof=1))
+
+
+def test_scores_that_nearly_differ_name_no_row(themed):
+    runs = pl.format("{}-0({}-9)", pl.int_range(60) % 7, pl.int_range(60).clip(0, 56) // 7)
+    assert pcareport.fit(themed(60).with_columns(run=runs)).label is None

@@ -302,6 +302,8 @@ def test_spending_written_below_zero_is_not_opposed_to_income(said):
     first, _ = said(pl.DataFrame(sizes * [1, 1, 1, -1], ["income", "cash", "assets", "capex"], orient="row"))
     assert "The main difference is in the overall level" in first
     assert "capex is nearly always negative" in first
+    first, _ = said(pl.DataFrame(sizes * [1, 1, 1, -1], ["calm", "soft", "slow", "loudness"], orient="row"))
+    assert "to those high in loudness" in first and "negative" not in first
 
 
 def test_when_a_form_was_sent_is_no_time_axis(survey):

@@ -152,9 +152,10 @@ def test_title_line(saved, shops, above, title):
     assert open_table(saved(above + shops().write_csv()), ReadOptions()).head().log.title == title
 
 
-def test_the_national_row_of_a_table_of_rates_is_a_total(saved, shops):
+@pytest.mark.parametrize("name", ["全国", "全国市町村平均"])
+def test_the_national_row_of_a_table_of_rates_is_a_total(saved, shops, name):
     rates = shops().select("shop", "rate", share=(pl.col("staff") / pl.col("visits")).round(3))
-    national = rates.select(pl.lit("全国").alias("shop"), pl.col("rate", "share").median())
+    national = rates.select(pl.lit(name).alias("shop"), pl.col("rate", "share").median())
     assert read(saved(pl.concat([national, rates]).write_csv())).equals(rates)
 
 

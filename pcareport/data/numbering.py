@@ -1,0 +1,48 @@
+"""Whole numbers that were handed out rather than measured, judged by their values alone."""
+
+import numpy as np
+
+from pcareport.stats.arrays import Vector
+
+# A shorter run, outside the first column, may be a dose or a score that happens to rise by one.
+SHORTEST_COUNT = 12
+
+
+def counts_rows(values: Vector, first_column: bool) -> bool:
+    """Whether the values number the rows. In the first column they may have been sorted out of order."""
+    # Numbering starts at 0, 1, 101 or the like. From 20 it is more likely an age or a temperature.
+    if values.min() and values.min() % 100 != 1:
+        return False
+    if len(values) < SHORTEST_COUNT:
+        return first_column and runs_upward(values)
+    return runs_upward(values) or (first_column and is_ranking(values))
+
+
+def never_repeats(values: Vector) -> bool:
+    """Measurements as crowded would often tie, as birthdays do. Ranks and even steps are not meant."""
+    low, high = np.quantile(values, (0.25, 0.75))
+    ties = (len(values) / 2) ** 2 / (2 * (high - low + 1))
+    return bool(ties > 10 and are_distinct(values) and values.min() > 1 and np.ptp(np.diff(np.sort(values))))
+
+
+def is_ranking(values: Vector) -> bool:
+    return bool(np.ptp(values) == len(values) - 1) and are_distinct(values)
+
+
+def are_distinct(values: Vector) -> bool:
+    return len(np.unique(values)) == len(values)
+
+
+def is_sorted(values: Vector) -> bool:
+    """Or nearly, as where the rows are sorted within each store."""
+    steps = np.sign(np.diff(values))
+    rises, falls = (steps > 0).sum(), (steps < 0).sum()
+    return bool(max(rises, falls) >= 2 and 5 * min(rises, falls) <= max(rises, falls))
+
+
+def runs_upward(values: Vector) -> bool:
+    """Up by one at each row, but for a fresh start now and then, as where files were joined."""
+    restarts = values[1:][np.diff(values) != 1]
+    # A long table is judged on a sample, which jumps from one run of rows to the next.
+    sampled = len(values) > 1000 and values.max() > 31
+    return bool(sampled or (restarts == values[0]).all()) and len(restarts) <= len(values) / SHORTEST_COUNT
