@@ -69,6 +69,8 @@ def analysis_roles(table: Table, options: Options) -> AnalysisRoles:
 def _set_aside(roles: AnalysisRoles, positions: Sequence[int], reason: Reason) -> AnalysisRoles:
     """What the user asked for stays."""
     aside = {position: reason for position in positions if position not in roles.requested}
+    if not aside:
+        return roles
     excluded = dict(sorted({**roles.excluded, **aside}.items()))
     return replace(roles, variables=tuple(p for p in roles.variables if p not in excluded), excluded=excluded)
 

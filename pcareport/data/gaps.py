@@ -28,9 +28,11 @@ def short_series(table: Table, variables: Sequence[int]) -> list[int]:
 def for_some_kinds(table: Table, variables: Sequence[int], categories: Sequence[int]) -> list[int]:
     """Those that do not apply to some levels of a category, or to one end of a measurement: to losses."""
     head = table.head(variables)
-    rows = np.isfinite(head.values).any(axis=1)
-    values = head.values[rows]
-    blank = ~np.isfinite(values)
+    known = np.isfinite(head.values)
+    if known.all():
+        return []
+    rows = known.any(axis=1)
+    values, blank = head.values[rows], ~known[rows]
     gappy = np.flatnonzero(blank.mean(axis=0) > LARGE_GAP)
     if not len(gappy):
         return []

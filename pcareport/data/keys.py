@@ -24,6 +24,11 @@ def is_label(key: pl.Series, period: pl.Series | None = None) -> bool:
     return pairs >= TELLING_SHARE * len(key) and recurs and short
 
 
+def can_name(text: pl.Series) -> bool:
+    """Text with no letter, such as a score of 9-0(82-56), is a key only if it never repeats."""
+    return bool(text.str.contains(r"\pL").any() or not text.drop_nulls().is_duplicated().any())
+
+
 def is_group(key: pl.Series, period: pl.Series | None = None, label: pl.Series | None = None) -> bool:
     """A few values of several rows each, side by side as months are not. A label keeps its own."""
     rows = pl.DataFrame({"key": tidy_keys(key), "period": period, "label": label}).drop_nulls("key")

@@ -3,8 +3,6 @@
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 
-import polars as pl
-
 from pcareport.data import column_names, keys
 from pcareport.data.measurements import Reason, non_measurements
 from pcareport.data.names import require
@@ -86,22 +84,15 @@ def _check_numeric(table: Table, positions: list[int]) -> None:
             )
 
 
-def _can_name(cells: pl.Series, reason: Reason) -> bool:
-    """Text with no letter, such as a score of 9-0(82-56), is a key only if it never repeats."""
-    return (
-        reason != "text"
-        or bool(cells.str.contains(r"\pL").any())
-        or not cells.drop_nulls().is_duplicated().any()
-    )
-
-
 def _first_label(table: Table, spare: Mapping[int, Reason]) -> list[int]:
     """Names are preferred to codes, and codes to row numbers."""
     preference = {"text": 0, "identifier": 1, "date": 2, "row_number": 3}
     candidates = [position for position, reason in spare.items() if reason in preference]
     candidates.sort(key=lambda p: (max(preference[spare[p]], column_names.names_a_code(table.names[p])), p))
     cells = ((p, table.head(texts=[p]).texts.to_series()) for p in candidates)
-    labels = ((p, one) for p, one in cells if keys.is_label(one) and _can_name(one, spare[p]))
+    labels = (
+        (p, one) for p, one in cells if keys.is_label(one) and (spare[p] != "text" or keys.can_name(one))
+    )
     for first, names in labels:
         # Such as JPN or jamesle01, beside which there may be a name.
         coded = names.str.contains(r"^(?:[A-Z]{2,5}|[A-Za-z_-]*[0-9][A-Za-z0-9_-]*)$").all()

@@ -79,7 +79,7 @@ def _names_subjects(table: Table, roles: Roles, position: int) -> bool:
     count = cells.n_unique()
     if count < FEWEST_SUBJECTS or not keys.is_label(cells.unique()) or 10 * cells.null_count() > len(cells):
         return False
-    return count > MANY_SUBJECTS or _qualifier(table, roles, position) is not None
+    return _qualifier(table, roles, position) is not None or (count > MANY_SUBJECTS and keys.can_name(cells))
 
 
 def _qualifier(table: Table, roles: Roles, subject: int) -> int | None:

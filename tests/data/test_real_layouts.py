@@ -290,5 +290,5 @@ def test_a_date_and_an_hour_put_the_rows_in_order(themed):
 
 
 def test_scores_that_nearly_differ_name_no_row(themed):
-    runs = pl.format("{}-0({}-9)", pl.int_range(60) % 7, pl.int_range(60).clip(0, 56) // 7)
-    assert pcareport.fit(themed(60).with_columns(run=runs)).label is None
+    runs = pl.format("9-0({}-9)", pl.int_range(100).clip(0, 95))
+    assert pcareport.fit(themed(100).with_columns(run=runs)).label is None
