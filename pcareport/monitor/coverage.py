@@ -74,21 +74,22 @@ def _rows(period: JudgedPeriod) -> list[Doubt]:
 
 def _subjects(period: JudgedPeriod) -> list[Doubt]:
     """Those that were always there and are not small. Where subjects come and go, only large ones."""
-    series, present, main = period.series, period.series.panel.rows > 0, period.detector.main
+    series, present = period.series, period.series.panel.rows > 0
     earlier = list(period.baseline)
     missing = (
         (present[earlier].mean(axis=0) >= THRESHOLDS.regular) & present[period.now - 1] & ~present[period.now]
     )
     churn = (present[earlier][:-1] & ~present[earlier][1:]).any(axis=1).sum() > len(earlier) / 4
-    sizes = series.panel.rows[earlier].mean(axis=0)
-    if series.panel.labelled and main is not None and series.summed[main]:
-        sizes = filled(median(np.abs(series.subjects[earlier, :, main])))
+    sizes = series.panel.rows[earlier].mean(axis=0)[:, None]
+    if series.panel.labelled and series.summed.any():
+        # In any total, as each is then expected without them.
+        sizes = filled(median(np.abs(series.subjects[earlier][..., series.summed])))
     least = (
         THRESHOLDS.incomplete
         if series.sampled or churn
         else THRESHOLDS.smallest_part / present[earlier].any(axis=0).sum()
     )
-    missing &= sizes >= least * sizes.sum()
+    missing &= ((sizes >= least * sizes.sum(axis=0)) & (sizes > 0)).any(axis=1)
     names = _names(period, missing)
     return [Doubt("subjects", names)] * bool(names or (missing.any() and not series.panel.labelled))
 

@@ -83,3 +83,10 @@ def test_a_changed_subject_is_marked_on_the_map_though_it_had_no_row_before(monk
     comparison = latest(matches().with_columns(crowd=pl.when(hit).then(400).otherwise("crowd")))
     ComparisonContent(ReportOptions(), comparison).visuals["plots"].map()
     assert (RED, 1) in marks
+
+
+def test_a_subject_that_counts_only_in_another_total_is_missed_too(chain):
+    shops = chain()
+    shops.values[:, 5, 0] = 0
+    shops.values[-1, 5] = np.nan
+    assert shops.compare(sum=["sales", "stock"], main="sales").doubts[0].names == ("s5",)
