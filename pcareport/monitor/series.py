@@ -75,8 +75,9 @@ class Series:
         first, second = np.triu_indices(width, 1)
         kinds = self.summed[:width]
         parts = np.vstack([~one & (kinds == kinds[:, None]), one[first] | one[second]])
+        # Among many steady measures, some pair comes within a thousandth of a third by chance.
         sums = filled(lately) @ parts.T
-        adds_up = (np.abs(sums[:, :, None] - lately[:, None]) < 0.002 * np.abs(lately[:, None])).sum(
+        adds_up = (np.abs(sums[:, :, None] - lately[:, None]) < 0.0002 * np.abs(lately[:, None])).sum(
             axis=0
         ) > len(lately) / 2
         # A part too small to show in the sum proves nothing.
