@@ -196,5 +196,6 @@ def test_a_first_report_explains_the_gap_of_a_change_that_settles_in_it():
 
 def test_steady_measures_that_nearly_add_up_are_expected_each_by_itself():
     weeks = np.datetime64(FIRST) + 7 * np.arange(20)
-    table = pl.DataFrame({"week": weeks, "bus": 900.0, "rail": 400.0, "stock": 1301.5})
-    assert next(replay(table, start=LAST)).summary["usual"].to_list() == pytest.approx([900, 400, 1301.5])
+    levels = [900, 400, 1301.5]
+    table = pl.DataFrame(np.random.default_rng(0).normal(levels, 0.01, (20, 3))).with_columns(week=weeks)
+    assert next(replay(table, start=LAST)).summary["usual"].to_list() == pytest.approx(levels, abs=0.1)
