@@ -126,7 +126,7 @@ def _with_categories(
     analysed = named
     if not chosen and (options.categories == "analyse" or _varying(table, roles) + len(named) < 2):
         analysed = [p for p in found if p in named or p not in (roles.label, roles.group)]
-    found = [p for p in found if _are_few(_head(table, p))]
+    found = [p for p in found if _are_few(table.head_text(p))]
     described = sorted({*analysed, *found[:MOST_DESCRIBED]})
     excluded = {p: why for p, why in roles.excluded.items() if p not in analysed}
     return replace(roles, categories=tuple(described), analysed_categories=tuple(analysed), excluded=excluded)
@@ -140,7 +140,7 @@ def _varying(table: Table, roles: Roles) -> int:
 
 def _has_levels(table: Table, position: int, rows_each: int) -> bool:
     """A few levels of several rows each, which between them hold most of the rows."""
-    cells = _head(table, position)
+    cells = table.head_text(position)
     if cells.n_unique() > len(cells) / 2 + 1:
         return False
     counts = count_levels(cells)
@@ -151,7 +151,3 @@ def _has_levels(table: Table, position: int, rows_each: int) -> bool:
 
 def _are_few(cells: pl.Series) -> bool:
     return cells.n_unique() <= min(MOST_DESCRIBING_LEVELS, cells.count() / 3 + 1)
-
-
-def _head(table: Table, position: int) -> pl.Series:
-    return table.head(texts=[position]).texts.to_series()

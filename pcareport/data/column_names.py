@@ -183,8 +183,10 @@ def is_category(name: str, values: Vector) -> bool:
 def is_identifier(name: str, values: Vector, rows: int) -> bool:
     """`values` may be a sample of the `rows`."""
     words, low, high = words_of(name), values.min(), values.max()
-    if low < 0 or name.upper() in ("NO.", "№"):
-        return bool(low >= 0)
+    if low < 0:
+        return False
+    if name.upper() in ("NO.", "№"):
+        return True
     same_length = low >= 1000 and len(f"{low:.0f}") == len(f"{high:.0f}")
     if same_length and low >= 1e11 and high < 1e14 and _are_barcodes(values):
         return True

@@ -89,7 +89,7 @@ def _first_label(table: Table, spare: Mapping[int, Reason]) -> list[int]:
     preference = {"text": 0, "identifier": 1, "date": 2, "row_number": 3}
     candidates = [position for position, reason in spare.items() if reason in preference]
     candidates.sort(key=lambda p: (max(preference[spare[p]], column_names.names_a_code(table.names[p])), p))
-    cells = ((p, table.head(texts=[p]).texts.to_series()) for p in candidates)
+    cells = ((p, table.head_text(p)) for p in candidates)
     labels = (
         (p, one) for p, one in cells if keys.is_label(one) and (spare[p] != "text" or keys.can_name(one))
     )

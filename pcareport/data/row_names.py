@@ -46,7 +46,7 @@ def _by_time(table: Table, roles: Roles, options: Options) -> RowNames | None:
         if keys.is_label(when):
             return RowNames(label if named or options.label is not None else positions[0], timeline)
         for subject in subjects if when.n_unique() > 1 else []:
-            if keys.is_label(cells := _head(table, subject), when) and _is_panel(cells, when):
+            if keys.is_label(cells := table.head_text(subject), when) and _is_panel(cells, when):
                 return RowNames(subject, timeline, repeated=True)
     return None
 
@@ -64,7 +64,7 @@ def _by_subject(table: Table, roles: Roles, options: Options) -> RowNames:
         return RowNames(subject)
     if subject is None:
         return RowNames(None)
-    cells = _head(table, subject).drop_nulls()
+    cells = table.head_text(subject).drop_nulls()
     if not 1 < cells.n_unique() <= 0.7 * len(cells):
         return RowNames(subject if options.label or table.kinds[subject] == "text" else None)
     return RowNames(subject, repeated=True, qualifier=_qualifier(table, roles, subject))
@@ -75,7 +75,7 @@ def _names_first(table: Table, positions: list[int]) -> list[int]:
 
 
 def _names_subjects(table: Table, roles: Roles, position: int) -> bool:
-    cells = _head(table, position)
+    cells = table.head_text(position)
     count = cells.n_unique()
     if count < FEWEST_SUBJECTS or not keys.is_label(cells.unique()) or 10 * cells.null_count() > len(cells):
         return False
@@ -84,15 +84,11 @@ def _names_subjects(table: Table, roles: Roles, position: int) -> bool:
 
 def _qualifier(table: Table, roles: Roles, subject: int) -> int | None:
     others = [p for p, why in roles.excluded.items() if why in ("text", "category", "group") and p != subject]
-    names = _head(table, subject)
-    return next((p for p in others[: keys.MOST_CANDIDATES] if _is_panel(names, _head(table, p))), None)
+    names = table.head_text(subject)
+    return next((p for p in others[: keys.MOST_CANDIDATES] if _is_panel(names, table.head_text(p))), None)
 
 
 def _is_panel(subject: pl.Series, when: pl.Series) -> bool:
     """Times recur among subjects. With birthdays, any column would tell the rows of one day apart."""
     pairs = pl.DataFrame({"subject": subject, "when": when}).n_unique()
     return when.n_unique() <= 0.7 * len(when) and pairs >= 0.98 * len(when)
-
-
-def _head(table: Table, position: int) -> pl.Series:
-    return table.head(texts=[position]).texts.to_series()

@@ -58,6 +58,9 @@ class Table(ABC):
         It is every row of a table that has at most HEAD_ROWS and is not streamed.
         """
 
+    def head_text(self, position: int) -> pl.Series:
+        return self.head(texts=[position]).texts.to_series()
+
     @abstractmethod
     def batches(self, numbers: Sequence[int] = (), texts: Sequence[int] = ()) -> Iterator[Batch]:
         """Every row in order. Any column can be read as text, or as numbers (null where it has none)."""

@@ -21,7 +21,7 @@ from pcareport.findings.meaning import (
     sole_leaders,
 )
 from pcareport.notes import Note, note
-from pcareport.stats.arrays import Indices
+from pcareport.stats.arrays import Indices, Mask
 
 NAME_CHARACTERS, NEARLY_AS_FAR = 60, 0.8
 DIFFERENCES = {
@@ -50,14 +50,16 @@ def headline(
         row, variable = dominant[0].row, analysis.variables[dominant[0].variable]
         sizes = np.abs(analysis.control.correlation.standardize(row.values[0]))
         alike = int((sizes > NEARLY_AS_FAR * sizes.max()).sum())
-        where = {"row": row_name(analysis, row.labels[0]), "variable": variable}
-        sentence = note("headline.one_row", **where)
+        name = row_name(analysis, row.labels[0])
         if alike > 2:
-            sentence = note("headline.one_row_in_many", row=where["row"], many=how_many(alike, len(sizes)))
+            sentence = note("headline.one_row_in_many", row=name, many=how_many(alike, len(sizes)))
+        else:
+            sentence = note("headline.one_row", row=name, variable=variable)
         return Headline(sentence, tuple(row.positions.tolist()))
     leading = _leading(analysis)
-    difference, two_sided = _difference(analysis, first, leading)
-    if trust.written_below_zero(analysis)[leading[0]]:
+    negative = trust.written_below_zero(analysis)
+    difference, two_sided = _difference(analysis, first, leading, negative)
+    if negative[leading[0]]:
         return Headline(difference)  # its "highest" would be the row with least
     ends, rows = who_stands_at_the_ends(analysis, links, leading, two_sided)
     return Headline(
@@ -72,14 +74,14 @@ def _leading(analysis: Analysis) -> Indices:
     return naming_drivers(analysis.components.loadings[:, 0])
 
 
-def _difference(analysis: Analysis, first: Meaning, leading: Indices) -> tuple[Note, bool]:
+def _difference(analysis: Analysis, first: Meaning, leading: Indices, negative: Mask) -> tuple[Note, bool]:
     """The sentence, and whether it names two sides."""
     if first.name.code == "name.given":
         return note("headline.given", name=first.name), False
     loadings = analysis.components.loadings[:, 0]
     shape, high, low = sides(analysis.variables, loadings, leading)
     # Income against spending that is written below zero is no contrast: both are large together.
-    by_size = loadings * np.where(trust.written_below_zero(analysis), -1, 1)
+    by_size = loadings * np.where(negative, -1, 1)
     if shape == "contrast" and (by_size[leading] > 0).all():
         shape, high, low = sides(analysis.variables, by_size, leading)
     many = len(high)
