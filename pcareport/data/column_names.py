@@ -44,6 +44,11 @@ _ENTITY = re.compile(
 )
 _POSITION = re.compile(r"index|idx|row|rowname|rownames|obs|unnamed 0|#|連番|通番|項番")
 _NUMBERED = re.compile(r"(^| )(no|nr|num|number|key|serial)$")
+_PLACE = re.compile(
+    r"\b(rank(ing)?|rk)\b|(^| )(place|pos|position|division|lot|block?|zone|ward|round|month)$|順位|ランク"
+)
+# As in schoolid and statecode, but also in paid and acid.
+_RUN_TOGETHER = re.compile(r"(..id|idno|code)$")
 # These date a row. A year of birth, or of founding, measures it.
 _OF_YEARS = "(fiscal|calendar|financial|tax|school|academic|report(ing)?|survey|data|season)"
 _OF_EVENTS = "(order|post|sale|start|end|arrival|departure|pickup|visit|transaction|invoice|report)"
@@ -77,6 +82,14 @@ def words_of(name: str) -> str:
 def names_a_code(name: str) -> bool:
     words = words_of(name)
     return bool(_CODE.search(words)) and not _QUALIFIED.search(words)
+
+
+def hints_at_a_code(name: str) -> bool:
+    words = words_of(name)
+    forms = (_CODE, _CATEGORY, _GROUP, _NUMBERED, _PLACE)
+    return not _QUALIFIED.search(words) and bool(
+        _ENTITY.fullmatch(words) or any(f.search(words) for f in forms)
+    )
 
 
 def names_a_coordinate(name: str) -> bool:
@@ -196,6 +209,8 @@ def is_identifier(name: str, values: Vector, rows: int) -> bool:
         last = words.rpartition(" ")[2]
         digits = next((count for names, count in _DIGITS.items() if re.fullmatch(names, last)), 0)
         return not digits or bool(np.median(values) >= 10 ** (digits - 1) and (same_length or last != "sku"))
+    if _RUN_TOGETHER.search(words) and is_sorted(values):
+        return True
     if _POSITION.fullmatch(words):
         return are_distinct(values) or runs_upward(values)
     packed = high - low < 1.5 * rows

@@ -7,12 +7,13 @@ import polars as pl
 
 from pcareport.data.categories import level_codes
 from pcareport.data.table import Table
+from pcareport.data.values.notation import DASH
 from pcareport.stats.arrays import Mask, Vector
 from pcareport.stats.levels import share_of_levels
 
 # Of the rows. Fewer blanks are dropped with their rows, or do no harm.
 LARGE_GAP = 0.1
-MOST_KINDS, MOST_LEVELS, MOST_MEASUREMENTS, FEWEST_BLANKS = 12, 60, 100, 10
+MOST_KINDS, MOST_LEVELS, MOST_MEASUREMENTS, FEWEST_BLANKS, FEWEST_MARKS = 12, 60, 100, 10, 5
 # Of the variation in being blank, the share that a category must account for.
 DECIDED, SEPARATED = 0.9, 0.97
 
@@ -36,11 +37,14 @@ def for_some_kinds(table: Table, variables: Sequence[int], categories: Sequence[
     gappy = np.flatnonzero(blank.mean(axis=0) > LARGE_GAP)
     if not len(gappy):
         return []
-    # So many cells with a word, such as Undrafted, are no slips.
-    worded = {
-        one.column for one in head.log.stray_cells if one.count > max(LARGE_GAP * len(values), FEWEST_BLANKS)
-    }
-    decided = np.array([table.names[variables[index]] in worded for index in gappy.tolist()])
+    # So many cells with a word, such as Undrafted, or with a dash for none, are no slips.
+    words = {one.column: one.count for one in head.log.stray_cells}
+    typed = table.head(texts=[variables[index] for index in gappy.tolist()]).texts
+    marked = [
+        words.get(table.names[variables[index]], 0) + cells.str.strip_chars().str.contains(DASH).sum()
+        for index, cells in zip(gappy.tolist(), typed, strict=True)
+    ]
+    decided = np.array(marked) > max(LARGE_GAP * len(values), FEWEST_MARKS)
     for column in np.delete(values, gappy, axis=1).T[:MOST_MEASUREMENTS]:
         decided |= np.abs(2 * _separation(column, blank[:, gappy]) - 1) > SEPARATED
     for cells in table.head(texts=categories[:MOST_KINDS]).texts:

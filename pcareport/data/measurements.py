@@ -1,6 +1,6 @@
 """Which columns of a table are measurements, and why each other one is not."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Literal
 
 import numpy as np
@@ -31,6 +31,7 @@ Reason = Literal[
     "part_of_rows",
 ]
 MOSTLY_EMPTY = 0.5
+MOST_DOUBTED = 200
 # A web address, or a key that a program made up.
 _OPAQUE = r"^(?:https?://\S+|[0-9A-Za-z:-]{16,})$"
 _MARKS = r"^\s*(?:(?:[a-z]{1,2}|[*†‡§]+)(?:, ?|\s*$))+$"
@@ -90,9 +91,8 @@ def non_measurements(table: Table, free: list[int]) -> dict[int, Reason]:
         elif column_names.is_identifier("index" if unnamed else table.names[position], values, rows) or (
             position == 0 and numbering.never_repeats(values)
         ):
-            unfit[position] = (
-                "row_number" if numbering.counts_rows(values, first_column=True) else "identifier"
-            )
+            counts = numbering.counts_rows(values, first_column=True)
+            unfit[position] = "row_number" if counts else "category" if values.max() == 1 else "identifier"
         elif position not in sparse and numbering.counts_rows(values, first_column=position == 0):
             counting.append(position)
     # An identifier is one however few rows have it.
@@ -105,6 +105,18 @@ def non_measurements(table: Table, free: list[int]) -> dict[int, Reason]:
         if measurements >= 2:
             unfit |= dict.fromkeys(counting, "row_number")
     return unfit
+
+
+def doubtful_columns(table: Table, variables: Sequence[int]) -> tuple[str, ...]:
+    """Those that may be codes or ranks, by their names or their values alone. It takes both to be sure."""
+    chosen = [p for p in variables[:MOST_DOUBTED] if p < 2 or column_names.hints_at_a_code(table.names[p])]
+    doubtful = []
+    for position, column in zip(chosen, table.head(chosen).values.T if chosen else (), strict=True):
+        name, values = table.names[position], column[np.isfinite(column)]
+        named = column_names.hints_at_a_code(name) and (values == np.rint(values)).all()
+        if len(np.unique(values)) > 2 and values.min() >= 0 and (named or numbering.never_falls(values)):
+            doubtful.append(name)
+    return tuple(doubtful) if 2 * len(doubtful) <= len(variables) - 2 else ()
 
 
 def _kind_of_text(cells: pl.Series, after_numbers: bool) -> Reason:

@@ -40,6 +40,10 @@ def is_sorted(values: Vector) -> bool:
     return bool(max(rises, falls) >= 2 and 5 * min(rises, falls) <= max(rises, falls))
 
 
+def never_falls(values: Vector) -> bool:
+    return len(values) >= 2 * SHORTEST_COUNT and bool((np.diff(values) >= 0).all())
+
+
 def runs_upward(values: Vector) -> bool:
     """Up by one at each row, but for a fresh start now and then, as where files were joined."""
     restarts = values[1:][np.diff(values) != 1]

@@ -71,7 +71,8 @@ def _are_codes(column: Vector, bound: float, words: pl.DataFrame) -> bool:
     levels, counts = np.unique(column[np.isfinite(column)], return_counts=True)
     if not np.array_equal(levels, np.arange(len(levels)) + 1):
         return False
-    even = len(levels) > 3 and counts.min() >= 5 and counts.std() < bound * counts.mean()
+    bound = bound if len(levels) > 3 else EXACTLY_EVEN
+    even = len(levels) > 2 and counts.min() >= 5 and counts.std() < bound * counts.mean()
     even = even and counts.var() < 3 * counts.mean()  # in a large table, as even as chance would leave them
     pairs = (pl.DataFrame({"number": column, "word": cells}).drop_nulls().drop_nans() for cells in words)
     twin = any(1 < pair.n_unique() == len(levels) == pair["word"].n_unique() for pair in pairs)

@@ -19,12 +19,12 @@ from pcareport.findings.cautions import Caution, cautions, dominant_rows
 from pcareport.findings.groups import ProfileText
 from pcareport.findings.headline import headline
 from pcareport.findings.meaning import Meaning
+from pcareport.findings.suggestions import suggestions
 from pcareport.notes import Note, note
 
 LINKS_ON_PAGE_ONE, LINKS_IN_FULL = 2, 6
 LEADING = 3
 SLIGHT_LOSS = 0.02
-FEW_MEASUREMENTS = 4
 
 
 @dataclass(frozen=True)
@@ -76,7 +76,7 @@ def find(analysis: Analysis) -> Findings:
     tentative = _tentative(analysis, components)
     # A few large values explain why rows lie past the limits, and have been told of.
     told = {caution.code for caution in warnings} & {"skewed", "dominant_rows"}
-    unusual = [trust.unusual(analysis)] if analysis.unusual and not told else []
+    unusual = [trust.unusual(analysis)] if trust.is_plainly_unusual(analysis) and not told else []
     slight = [one for one in warnings if one.code == "rows_lost" and one.particulars["share"] < SLIGHT_LOSS]
     leading = min(trust.standing_out(analysis), LEADING)
     highlights = [
@@ -107,8 +107,8 @@ def find(analysis: Analysis) -> Findings:
         components=components,
         principal=interpretation.principal(analysis) if analysis.components.rotated else components,
         cautions=warnings,
-        highlights=highlights or [note("caution.none")],
-        suggestions=_suggestions(analysis, warnings),
+        highlights=highlights,
+        suggestions=suggestions(analysis, warnings),
         left_out=exclusions.for_page_one(analysis),
         reading=reading.in_full(analysis.log),
         account=exclusions.full_account(analysis),
@@ -146,30 +146,11 @@ def _once(warnings: list[Caution], components: list[Meaning]) -> list[Note]:
     first: dict[tuple[str, ...], Note] = {}
     for caution in warnings:
         component = caution.particulars.get("component")
-        if (component in leading and component not in said) or len(warnings) == 1:
+        if component not in said and (component in leading or len(warnings) == 1):
             first.setdefault(
                 (caution.code, *(caution.particulars["rows"] if component else ())), caution.sentence
             )
     return list(first.values())
-
-
-def _suggestions(analysis: Analysis, warnings: list[Caution]) -> list[Note]:
-    """The options that this kind of table usually calls for, once no caution names a more pressing one."""
-    model, describing = analysis.model, len(analysis.categories)
-    notes = [note("suggestion.impute")] * any(one.code == "rows_lost" for one in warnings)
-    for copies in (one.particulars["variables"] for one in warnings if one.code == "copies"):
-        notes.append(note("suggestion.exclude", names=copies))
-    if any("option" in one.particulars for one in warnings):
-        return notes
-    if analysis.fit.roles.rating_scale and model.k > 2 and not model.rotation_method:
-        notes.append(note("suggestion.rotate"))
-    elif (
-        not analysis.indicators
-        and model.pca.standardized
-        and describing >= model.pca.width <= FEW_MEASUREMENTS
-    ):
-        notes.append(note("suggestion.categories", variables=model.pca.width, categories=describing))
-    return notes
 
 
 def _tentative(analysis: Analysis, components: list[Meaning]) -> list[Note]:

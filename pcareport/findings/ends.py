@@ -37,41 +37,35 @@ def who_stands_at_the_ends(
         column = link.category.name
         if column.casefold() in link.top.casefold():
             return _at_the_ends(
-                two_sided, 1, note("row.named", label=link.top), note("row.named", label=link.bottom)
+                analysis,
+                leading,
+                two_sided,
+                1,
+                note("row.named", label=link.top),
+                note("row.named", label=link.bottom),
             ), ()
         groups = {"column": column, "top": link.top, "bottom": link.bottom}
-        return note("headline.groups_two_ends" if two_sided else "headline.groups_high_and_low", **groups), ()
+        if two_sided:
+            return note("headline.groups_two_ends", **groups, **_sides(analysis, leading)), ()
+        return note("headline.groups_high_and_low", **groups), ()
     if not named and analysis.scan.by_segment and not coloured:
         centres = [segment.mean[0] for segment in analysis.scan.by_segment]
         first, last = (note("headline.segment", number=centres.index(end(centres)) + 1) for end in (max, min))
-        return _at_the_ends(two_sided, 1, first, last), ()
+        return _at_the_ends(analysis, leading, two_sided, 1, first, last), ()
     if not named and analysis.rows_used > (MOST_CODED_ROWS if analysis.label_name else MOST_NUMBERED_ROWS):
         return None, ()
-    if two_sided:
-        ends = (_fitting(analysis, ends[0], leading, 1), _fitting(analysis, ends[1], leading, -1))
-    measured = [
-        _count_fitting(analysis, end, leading[:3], sign, two_sided)
-        for end, sign in zip(ends, (1, -1), strict=True)
-    ]
-    if not two_sided and measured[0] and (not measured[1] or _is_crowded(analysis, ends[1])):
-        ends = (ends[0], ends[1][np.arange(0)])
-    elif not all(measured):
+    ends = (
+        _fitting(analysis, ends[0], leading, 1, two_sided),
+        _fitting(analysis, ends[1], leading, -1, two_sided),
+    )
+    if not len(ends[0]) or (two_sided and not len(ends[1])):
         return None, ()
     longest = max(len(str(label)) for end in ends for label in end.labels[:2])
     count = 2 if named and longest <= 16 and analysis.rows_used >= 12 and not analysis.time_name else 1
-    count = min(count, *measured[: 1 + bool(len(ends[1]))])
+    count = min(count, len(ends[0]), len(ends[1]) or count)
     top, bottom = (tuple(row_name(analysis, label) for label in end.labels[:count]) for end in ends)
     positions = tuple(position for end in ends for position in end.positions[:count].tolist())
-    if not bottom:
-        return note("headline.highest", count=count, top=top), positions
-    if (
-        analysis.time_name
-        and not analysis.repeated
-        and not two_sided
-        and analysis.time_name == analysis.model.label
-    ):
-        return note("headline.peak_and_trough", top=top, bottom=bottom), positions
-    return _at_the_ends(two_sided, count, top, bottom), positions
+    return _at_the_ends(analysis, leading, two_sided, count, top, bottom), positions
 
 
 def _groups_fit(analysis: Analysis, link: Link, leading: Indices) -> bool:
@@ -86,27 +80,34 @@ def _groups_fit(analysis: Analysis, link: Link, leading: Indices) -> bool:
     return bool((means[:, named] * analysis.components.loadings[named, 0] * [[1], [-1]] > 0).all())
 
 
-def _count_fitting(analysis: Analysis, end: Rows, named: Indices, sign: int, fitted: bool) -> int:
-    """How many rows, from the furthest, have the named variables measured and on that side of the median."""
-    gaps = end.values[:, named] - np.median(analysis.scan.sample.values[:, named], axis=0)
-    wrong = (sign * gaps * analysis.components.loadings[named, 0] < 0) & (not fitted)
-    return int(np.append((wrong | end.filled[:, named]).any(axis=1), True).argmax())
-
-
-def _is_crowded(analysis: Analysis, end: Rows) -> bool:
-    """Whether many rows all but tie there, as at the low end of sales."""
+def _fitting(analysis: Analysis, end: Rows, leading: Indices, sign: int, two_sided: bool) -> Rows:
+    """The rows at an end that have the named variables measured, and in the outer third on that side."""
+    pulls = sign * analysis.components.loadings[:, 0]
+    named = leading[pulls[leading] > 0][:2] if two_sided else leading[:3]
+    thirds = np.quantile(analysis.scan.sample.values[:, named] * pulls[named], 2 / 3, axis=0)
+    fits = ((end.values[:, named] * pulls[named] >= thirds) & ~end.filled[:, named]).all(axis=1)
+    if two_sided:
+        return end[np.flatnonzero(fits)]
+    # These are called the highest or the lowest, so none may be passed over, and they must not all but tie.
     scores = analysis.project(end)[:CROWD, 0]
-    return len(scores) == CROWD and bool(np.ptp(scores) < TIED * np.sqrt(analysis.components.variances[0]))
+    crowded = len(scores) == CROWD and np.ptp(scores) < TIED * np.sqrt(analysis.components.variances[0])
+    return end[np.flatnonzero(np.logical_and.accumulate(fits) & (not crowded))]
 
 
-def _fitting(analysis: Analysis, end: Rows, contrast: Indices, sign: int) -> Rows:
-    """The rows at an end whose own cells bear out "high in" the variables that are named."""
-    named, pca = contrast[sign * analysis.components.loadings[contrast, 0] > 0][:2], analysis.model.pca
-    high = end.values[:, named] > pca.mean[named] + pca.sd[named] / 4
-    return end[np.flatnonzero((high & ~end.filled[:, named]).all(axis=1))]
+def _at_the_ends(
+    analysis: Analysis, leading: Indices, two_sided: bool, count: int, top: object, bottom: object
+) -> Note:
+    ends = {"count": count, "top": top, "bottom": bottom}
+    if two_sided:
+        return note("headline.two_ends", **ends, **_sides(analysis, leading))
+    if analysis.model.preparation.changes:
+        return note("headline.changes" if bottom else "headline.highest_change", **ends)
+    if analysis.time_name == analysis.model.label and analysis.time_name and bottom and not analysis.repeated:
+        return note("headline.peak_and_trough", **ends)
+    return note("headline.high_and_low" if bottom else "headline.highest", **ends)
 
 
-def _at_the_ends(two_sided: bool, count: int, top: object, bottom: object) -> Note:
-    return note(
-        "headline.two_ends" if two_sided else "headline.high_and_low", count=count, top=top, bottom=bottom
-    )
+def _sides(analysis: Analysis, leading: Indices) -> dict[str, str]:
+    """Each end of a contrast is called after its leading variable."""
+    upward = analysis.components.loadings[leading, 0] > 0
+    return {"high": analysis.variables[leading[upward][0]], "low": analysis.variables[leading[~upward][0]]}

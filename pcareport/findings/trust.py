@@ -144,6 +144,23 @@ def poorly_described(analysis: Analysis) -> Note | None:
     return note("communality.poor", count=len(names), names=names) if names else None
 
 
+def is_plainly_unusual(analysis: Analysis) -> bool:
+    """Whether the most unusual row has a value that a reader would see to be off: by a standard deviation."""
+    if not analysis.unusual:
+        return False
+    row = analysis.unusual[0]
+    return row.kind == "extreme" or any(
+        abs(cause.value - cause.expected) > analysis.model.pca.sd[cause.variable]
+        and not _is_bound(analysis, cause.variable)
+        for cause in row.causes
+    )
+
+
+def _is_bound(analysis: Analysis, variable: int) -> bool:
+    """A total and its parts suggest each other exactly, whatever the components say."""
+    return bool((analysis.control.correlation.vectors[variable] ** 2).sum() < 1 - 1e-6)
+
+
 def unusual(analysis: Analysis) -> Note:
     if not analysis.control.limits:
         return note("unusual.categories" if analysis.indicators else "unusual.untestable")
@@ -173,9 +190,7 @@ def causes(analysis: Analysis, row: UnusualRow) -> tuple[Note, ...]:
         pair = np.zeros((2, len(analysis.variables)))
         pair[:, at] = cause.value, cause.expected
         value, expected = analysis.original(pair)[:, at]
-        # A total and its parts suggest each other exactly, whatever the components say.
-        bound = (analysis.control.correlation.vectors[at] ** 2).sum() < 1 - 1e-6
-        if row.kind == "extreme" or bound or value == expected:
+        if row.kind == "extreme" or _is_bound(analysis, at) or value == expected:
             return against_average(analysis, at, value)
         figures = {
             "value": quantity(analysis, at, value, expected),

@@ -55,6 +55,8 @@ class TimePlots(Plots):
         steps = np.diff(moments)
         gaps = np.flatnonzero((steps > LONG_GAP * np.median(steps)) & (steps > np.ptp(moments) / 20)) + 1
         moments, means = (np.insert(each, gaps, np.nan, axis=0) for each in (moments, means))
+        broken = np.isnan(np.pad(moments, 1, constant_values=np.nan))
+        alone = broken[:-2] & broken[2:] & ~broken[1:-1]
         keys = [found.key for found in self.findings.components[:count]]
         legend = list(zip(keys, COMPONENT_LINES, strict=False))
         title, shown = self.translate("column.score"), means
@@ -91,9 +93,9 @@ class TimePlots(Plots):
             plot.line(np.column_stack([moments, means]), color=INK, linewidth=1.8)
             return plot
         for column, style in reversed(list(zip(means.T, COMPONENT_LINES, strict=False))):
-            plot.line(
-                np.column_stack([moments, column]), linewidth=1.1 if len(moments) < 100 else 0.7, **style
-            )
+            points = np.column_stack([moments, column])
+            plot.points(points[alone], color=style["color"], markersize=3)
+            plot.line(points, linewidth=1.1 if len(moments) < 100 else 0.7, **style)
         return plot
 
     def _like_for_like(self, rows: Indices) -> Matrix:

@@ -5,6 +5,7 @@ import json
 import os
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Literal
@@ -23,6 +24,7 @@ from pcareport.options import CompareOptions, ReadOptions, ReportOptions
 from pcareport.text import resources
 from pcareport.text.lines import clip
 from pcareport.text.translator import Translator
+from pcareport.weekly import periods
 from pcareport.weekly.index import catalogue
 from pcareport.weekly.job import Job, JobOptions
 from pcareport.weekly.replay import verdicts
@@ -63,7 +65,11 @@ def write_starter(
     given |= suggest(table, compare_options(given))
     job = replace(job, compare=compare_options(given))
     monitor = Monitor(load_history(table, job.compare), job.compare)
-    recent = list(verdicts(job, monitor, monitor.panel.periods[-RECENT:][0], None))
+    last = None
+    with suppress(DataError):  # no period has ended yet
+        last = periods.latest(monitor.panel, periods.today(job), job)
+    ended = [start for start in monitor.panel.periods if not last or start <= last]
+    recent = list(verdicts(job, monitor, ended[-RECENT:][0], last))
 
     shown, period = clip(path, 1000), given["period"]
     command = f'pcareport weekly "{shown}"' if " " in shown else f"pcareport weekly {shown}"

@@ -92,7 +92,7 @@ def test_dressed_number_is_read_back(cents, marks, form):
     "form", ["%d/%m/%Y", "%m-%d-%Y %H:%M", "%d %B %Y", "%b %d, %y", "%G-W%V-%u", "%Y%m%d"]
 )
 @settings(quick, max_examples=10)
-@given(st.lists(st.dates(date(1970, 1, 1), date(2068, 1, 1))))
+@given(st.lists(st.dates(date(1958, 1, 1), date(2035, 1, 1))))
 def test_written_dates_are_read_back(form, days):
     days = [*days, date(2026, 1, 31)]
     table = open_table(pl.DataFrame({"day": [day.strftime(form) for day in days]}), ReadOptions())

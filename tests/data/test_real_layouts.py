@@ -292,3 +292,12 @@ def test_a_date_and_an_hour_put_the_rows_in_order(themed):
 def test_scores_that_nearly_differ_name_no_row(themed):
     runs = pl.format("9-0({}-9)", pl.int_range(100).clip(0, 95))
     assert pcareport.fit(themed(100).with_columns(run=runs)).label is None
+
+
+def test_a_column_with_many_dashes_is_not_filled_in(saved, shops):
+    debt = (
+        pl.when(pl.int_range(60) % 5 == 0)
+        .then(pl.lit("-"))
+        .otherwise(pl.format("{}.5", pl.int_range(60) * 7 % 23))
+    )
+    assert left_out(saved(shops(60).with_columns(debt=debt).write_csv()))["debt"] == "part_of_rows"

@@ -23,9 +23,8 @@ def test_a_shared_trend_is_set_against_the_changes(cautions, said, prices):
     returns = np.diff(np.log(prices().drop("day").to_numpy()), axis=0)
     share = np.linalg.eigvalsh(np.corrcoef(returns.T))[-1] / 4
     assert cautions(prices())["trend"]["share_of_changes"] == pytest.approx(share)
-    assert (
-        f"explains about {share:.0%}, not" in said(prices())[0] and "--transform change" in said(prices())[0]
-    )
+    first, rest = said(prices())
+    assert f"explains about {share:.0%}, not" in first and "--" not in first and "--transform change" in rest
     assert "trend" not in cautions(prices(), transform="change")
 
 
@@ -104,7 +103,7 @@ def test_a_trend_is_told_where_the_changes_share_as_much_in_another_pattern(said
     table = pl.DataFrame(values - 20).with_columns(
         day=pl.date(2025, 1, 1) + pl.duration(days=pl.int_range(300))
     )
-    assert "follow another pattern. To analyse those, use --transform change" in said(table)[0]
+    assert "follow another pattern" in said(table)[0]
 
 
 def test_a_highest_code_that_is_no_part_of_the_scale_is_told(cautions):

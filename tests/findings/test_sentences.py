@@ -35,7 +35,7 @@ def test_page_one_warns_when_one_unit_dominates(said, fixtures):
 
 def test_iris_groups(said, fixtures):
     first, rest = said(fixtures / "r/iris.csv")
-    assert "By Species, “virginica” stands highest and “setosa” lowest" in first
+    assert "By Species, “virginica” scores highest and “setosa” lowest" in first
     assert "Species accounts for 93% of PC1" in first
     assert "Species describes the rows" in first and "Columns not analysed" not in first
     assert "Wilks' lambda is 0.0234, with F(8, 288) = 199.15 and p < 0.001" in rest
@@ -197,6 +197,26 @@ def test_a_suggestion_is_for_the_analyst_and_not_on_page_one(said):
     assert "--rotate promax" in pcareport.Report(pcareport.analyze(answers)).to_text()
 
 
+def test_a_column_that_may_be_a_code_gets_an_option_that_can_be_pasted(said, themed):
+    table = themed(60).with_columns((pl.int_range(60) * 7 % 12).alias("musical key"))
+    console = pcareport.Report(pcareport.analyze(table)).to_text()
+    assert "If it is a code or a rank, use --exclude 'musical key'\n" in console
+    assert "--exclude" not in said(table)[0] + " ".join(said(table, columns=["musical key", "v0", "v1"]))
+    assert "--exclude" not in said(table.with_columns(pl.col("musical key") + 0.5))[1]
+
+
+def test_the_ends_of_an_analysis_of_changes_are_not_called_peaks(prices):
+    verdict = pcareport.Report(pcareport.analyze(prices(), transform="change")).verdict
+    assert "Their change was highest for" in verdict
+
+
+def test_a_slight_break_in_a_tight_relation_is_not_for_page_one(said, themed):
+    table = themed(400).with_columns(twice=pl.col("v0") * 2 + pl.int_range(400) % 3 / 9)
+    table[7, "twice"] += 1.5
+    first, rest = said(table)
+    assert "row 8" not in first and "One row is unusual and worth checking: row 8" in rest
+
+
 def test_filled_cells_are_told_by_the_columns_that_hold_them(said, themed):
     row = pl.int_range(200)
     table = themed(200).with_columns(pl.when(row % 4 > 0).then("v0"), same=1)
@@ -285,7 +305,7 @@ def test_of_many_that_all_but_tie_none_is_called_the_lowest(said):
         + np.random.default_rng(1).normal(size=(400, 4)) / 9
     )
     first, _ = said(
-        pl.DataFrame(sales.clip(0, 40)).with_columns(title=pl.format("Game {}x", pl.int_range(400)))
+        pl.DataFrame(sales / (1 + sales / 60)).with_columns(title=pl.format("Game {}x", pl.int_range(400)))
     )
     assert "The highest score" in first and "the lowest to" not in first
 

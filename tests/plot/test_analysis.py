@@ -102,6 +102,13 @@ def test_no_line_is_drawn_over_years_without_rows(themed):
     assert np.flatnonzero(np.isnan(points[:, 1])).tolist() == [30]
 
 
+def test_a_row_with_no_neighbour_in_time_is_drawn_as_a_point(themed):
+    years = [1960, 1980, *range(2000, 2018)]
+    plots = plots_of(themed(20, 4).with_columns(year=pl.Series(years)))
+    alone = plots.key().companion(400, 200).marks[-2].points
+    assert alone == pytest.approx(np.column_stack([years, plots.analysis.scores["PC1"]])[:2])
+
+
 def test_a_subjects_line_runs_through_groups_that_are_its_years(panel):
     table = panel(years=5).with_columns(pl.format("{}年", "year").alias("period"))
     lines = plots_of(table, group="period").key().companion(400, 200).marks

@@ -1,5 +1,6 @@
 """Dates as people type them."""
 
+import datetime as dt
 import re
 from itertools import combinations
 
@@ -48,6 +49,8 @@ _WORDED_PARTS = {
     12: f"{_MONTH}[.]?|[01]?[0-9]月",
     372: "[0-3]?[0-9]日",
 }
+# A year of two digits lies no further in the future.
+YEARS_AHEAD = 10
 _EXAMPLES = "2026-01-05, 5 Jan 2026, 2026年1月5日 or 2026-W02"
 
 
@@ -158,6 +161,8 @@ def _day(order: str, given: str | None) -> pl.Expr:
     by_order = {"dmy": (c, b, a), "mdy": (c, a, b), "ymd": (a, b, c)}
     named = by_order["ymd" if given == "ymd" else "dmy"]
 
+    this_century = "|".join(f"{year:02}" for year in range(dt.date.today().year % 100 + YEARS_AHEAD + 1))
+
     def joined(parts: tuple[pl.Expr, ...]) -> pl.Expr:
         return pl.concat_str(parts, separator="-")
 
@@ -171,8 +176,8 @@ def _day(order: str, given: str | None) -> pl.Expr:
         .otherwise(joined(by_order[order]))
         .str.replace_many(_MONTH_NUMBERS)
         .str.replace_all("[a-z]", "")
-        .str.replace("^([0-6][0-9])-", "20$1-")
-        .str.replace("^([7-9][0-9])-", "19$1-")
+        .str.replace(f"^({this_century})-", "20$1-")
+        .str.replace("^([0-9]{2})-", "19$1-")
         .str.extract("^([0-9]{4}-[0-9]{1,2}-[0-9]{1,2})$")
     )
     week = [text.str.extract(_WEEK, 1), text.str.extract(_WEEK, 2), text.str.extract(_WEEK, 3).fill_null("1")]

@@ -55,7 +55,7 @@ def test_code_of_one_column_needs_less_proof_in_the_next(page_one):
         {"a": [*SCALE, 99, 99], "b": [*NORMAL, 20, 99], "age": [*range(50, 91), 99]}, strict=False
     )
     assert read(frame).row(-1) == (None, None, 99)
-    assert page_one(frame) == "3 cells in a and b hold a code for a missing value (99), and count as missing."
+    assert page_one(frame) == "3 cells in a and b were taken for a code for a missing value (99)."
 
 
 def test_digits_that_some_columns_lack_are_no_codes():
