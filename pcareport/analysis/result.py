@@ -397,6 +397,15 @@ class Analysis:
         return self._days.get(label)
 
     @cached_property
+    def date_step(self) -> str:
+        """Months and years are often written as their first or last days."""
+        days = set(filter(None, self._days.values()))
+        if len({(day.month, day.day) for day in days}) == 1:
+            return "year"
+        monthly = all(1 in (day.day, (day + dt.timedelta(1)).day) for day in days)
+        return "month" if monthly and len({(day.year, day.month) for day in days}) == len(days) else "day"
+
+    @cached_property
     def _days(self) -> dict[str, dt.date]:
         timeline, scan = self.fit.roles.timeline, self.scan
         if timeline and not timeline.per_year and self.time_name == self.model.label:
@@ -404,7 +413,7 @@ class Analysis:
             cells = pl.concat(rows.texts["when"] for rows in kept)
             with suppress(DataError):
                 clock = to_times(cells, self.options, "")[0]
-                if clock.dt.day().n_unique() > 4 and (clock == clock.dt.truncate("1d")).all():
+                if (clock == clock.dt.truncate("1d")).all():
                     return dict(zip(cells, clock.dt.date(), strict=True))
         return {}
 

@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 from msgspec import structs
 
-from pcareport.data import column_names, gaps, small_numbers
+from pcareport.data import column_names, gaps, numbering, small_numbers
 from pcareport.data.categories import Category, count_levels
 from pcareport.data.measurements import Reason
 from pcareport.data.names import require
@@ -20,7 +20,7 @@ from pcareport.options import Options
 
 MOST_LEVELS = 60
 MOST_DESCRIBED = 40
-BESIDE_COORDINATES = 4
+BESIDE_PLACES = 4
 # Of a category that only describes, none of whose levels is pooled.
 MOST_DESCRIBING_LEVELS = 200
 
@@ -52,7 +52,7 @@ def analysis_roles(table: Table, options: Options) -> AnalysisRoles:
         bool(numbers) and set(roles.variables) <= roles.requested
     )
     if not chosen:
-        roles = _with_small_numbers(table, _without_coordinates(table, _with_sparse(roles)), options)
+        roles = _with_small_numbers(table, _without_places(table, _with_sparse(roles)), options)
     roles = replace(roles, **vars(name_rows(table, roles, options)))
     if roles.rating_scale and not roles.repeated and options.transform != "change":
         roles = replace(roles, timeline=None)  # when each person sent the form is no series
@@ -97,11 +97,15 @@ def _with_small_numbers(table: Table, roles: AnalysisRoles, options: Options) ->
     )
 
 
-def _without_coordinates(table: Table, roles: AnalysisRoles) -> AnalysisRoles:
-    """Beside enough measurements, where a row lies is not one of them."""
-    located = [p for p in roles.variables[:200] if column_names.names_a_coordinate(table.names[p])]
-    enough = len(located) == 2 and len(roles.variables) - 2 >= BESIDE_COORDINATES
-    return _set_aside(roles, located, "location") if enough else roles
+def _without_places(table: Table, roles: AnalysisRoles) -> AnalysisRoles:
+    """Beside enough measurements, where a row lies on a map, or in a ranking, is not one of them."""
+    first = roles.variables[:200]
+    located = [p for p in first if column_names.names_a_coordinate(table.names[p])]
+    ranked = [p for p in first if column_names.names_a_rank(table.names[p])]
+    ranked = [p for p in ranked if numbering.are_places(table.head([p]).values[:, 0])]
+    if len(roles.variables) - len(located + ranked) < max(BESIDE_PLACES, len(ranked) + 1):
+        return roles
+    return _set_aside(_set_aside(roles, ranked, "ranking"), located * (len(located) == 2), "location")
 
 
 def _with_categories(

@@ -13,9 +13,9 @@ _ISSUED = (
     "user|customer|store|order|invoice|receipt|account|product|item|patient|sample|row|emp|employee|student"
 )
 _CODE = re.compile(
-    r"(^| )(id|uid|uuid|identifier|code|fips|zip|zipcode|postcode|plz|sku"
+    r"(^| )(id|uid|uuid|identifier|code|cd|fips|zip|zipcode|postcode|plz|sku"
     r"|phone|tel|isbn|ean|upc|jan|gtin|barcode)$"
-    rf"|^id |(番号|コード|[^ -~](id|no|cd))$|^({_ISSUED})(id| ?(no|nr))$|^[cfgpqst]id$"
+    rf"|^id |(番号|コード|[^ -~](id|no|cd))$|^({_ISSUED})(id| ?(no|nr))$|^[cfgipqst]id$"
 )
 # The fewest digits that such a code has.
 _DIGITS = {"phone|tel|isbn|ean|upc|jan|gtin|barcode": 7, "zip|zipcode|postcode|plz|sku": 3}
@@ -44,9 +44,8 @@ _ENTITY = re.compile(
 )
 _POSITION = re.compile(r"index|idx|row|rowname|rownames|obs|unnamed 0|#|連番|通番|項番")
 _NUMBERED = re.compile(r"(^| )(no|nr|num|number|key|serial)$")
-_PLACE = re.compile(
-    r"\b(rank(ing)?|rk)\b|(^| )(place|pos|position|division|lot|block?|zone|ward|round|month)$|順位|ランク"
-)
+_RANK = re.compile(r"\b(rank(ing)?|rk)\b|順位")
+_PLACE = re.compile(r"(^| )(place|pos|position|division|lot|block?|zone|ward|round|wave|month)$|ランク")
 # As in schoolid and statecode, but also in paid and acid.
 _RUN_TOGETHER = re.compile(r"(..id|idno|code)$")
 # These date a row. A year of birth, or of founding, measures it.
@@ -57,6 +56,7 @@ _HOUR = re.compile(rf"({_OF_EVENTS} )?hour( of (the )?day| number| ending)?|時|
 _CALENDAR = (
     (re.compile(rf"({_OF_YEARS} )?(year|yr)|fy|season|(調査|対象|会計|報告)?年度?|西暦"), 1800, 2200, 1),
     (re.compile(rf"({_OF_EVENTS} )?month( number)?|月"), 1, 12, 12),
+    (re.compile(r"年度|年次|和暦"), 1, 64, None),  # of a Japanese era
     (_HOUR, 0, 25, None),
     (re.compile(r"month of .*|mnth"), 0, 12, 12),
     (re.compile(rf"day of (the )?week|({_OF_EVENTS} )?weekday|dow|曜日"), 0, 7, None),
@@ -86,14 +86,18 @@ def names_a_code(name: str) -> bool:
 
 def hints_at_a_code(name: str) -> bool:
     words = words_of(name)
-    forms = (_CODE, _CATEGORY, _GROUP, _NUMBERED, _PLACE)
+    forms = (_CODE, _CATEGORY, _GROUP, _NUMBERED, _PLACE, _RANK)
     return not _QUALIFIED.search(words) and bool(
         _ENTITY.fullmatch(words) or any(f.search(words) for f in forms)
     )
 
 
 def names_a_coordinate(name: str) -> bool:
-    return bool(re.fullmatch(r"lat(itude)?|lo?ng(itude)?|lon|緯度|経度", name.casefold()))
+    return bool(re.fullmatch(r"lat+(itude)?|lo?ng(t?itude)?|lon|緯度|経度", name.casefold()))
+
+
+def names_a_rank(name: str) -> bool:
+    return bool(_RANK.search(words_of(name)))
 
 
 def names_a_birthday(name: str) -> bool:

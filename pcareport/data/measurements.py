@@ -24,6 +24,7 @@ Reason = Literal[
     "text",
     "footnotes",
     "location",
+    "ranking",
     "empty",
     "mostly_empty",
     "constant",

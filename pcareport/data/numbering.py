@@ -29,6 +29,12 @@ def is_ranking(values: Vector) -> bool:
     return bool(np.ptp(values) == len(values) - 1) and are_distinct(values)
 
 
+def are_places(column: Vector) -> bool:
+    """Whole numbers from near the top, as in a ranking that has ties, or of which some rows are shown."""
+    values = column[np.isfinite(column)]
+    return bool(len(values) and 1 <= values.min() <= values.max() / 4 and (values == np.rint(values)).all())
+
+
 def are_distinct(values: Vector) -> bool:
     return len(np.unique(values)) == len(values)
 

@@ -72,28 +72,28 @@ def find(analysis: Analysis) -> Findings:
     model, links, dominant = analysis.model, categories.links(analysis), dominant_rows(analysis)
     grouped = analysis.groups if analysis.groups and analysis.groups.column else None
     components = interpretation.interpret(analysis, links, dominant)
-    lead, warnings = headline(analysis, components[0], links, dominant), cautions(analysis)
+    lead, warnings = headline(analysis, components[0], links, dominant), cautions(analysis, dominant)
     tentative = _tentative(analysis, components)
     # A few large values explain why rows lie past the limits, and have been told of.
-    told = {caution.code for caution in warnings} & {"skewed", "dominant_rows"}
+    told = dominant or any(caution.code == "skewed" for caution in warnings)
     unusual = [trust.unusual(analysis)] if trust.is_plainly_unusual(analysis) and not told else []
     slight = [one for one in warnings if one.code == "rows_lost" and one.particulars["share"] < SLIGHT_LOSS]
     leading = min(trust.standing_out(analysis), LEADING)
     highlights = [
         *trust.negative_amounts(analysis, min(model.k, LEADING)),
-        *_once([one for one in warnings if one not in slight], components),
+        # Each component tells of the rows that it leans on.
+        *(one.sentence for one in warnings if one not in slight and one.code != "dominant_rows"),
         *([note("segments.none")] if analysis.options.segments and not analysis.segments else []),
         *categories.highlights(
             analysis, [one for one in links if one.component < LEADING], LINKS_ON_PAGE_ONE
         ),
         *interpretation.outside_link(analysis),
-        *_once(slight, components),
         *tentative,
         *unusual,
         *([] if analysis.components.rotated else trust.close_runs(analysis, leading)[:1]),
         *filter(None, [trust.poorly_described(analysis)]),
     ]
-    named = [*lead.rows, *(int(one.row.positions[0]) for one in dominant.values())]
+    named = [*lead.rows, *(int(one.row.positions[0]) for at, one in dominant.items() if at < LEADING)]
     named += analysis.scan.unusual.positions[: 3 * len(unusual)].tolist()
     tested = grouped and analysis.fit.roles.group not in analysis.fit.roles.analysed_categories
     return Findings(
@@ -111,7 +111,7 @@ def find(analysis: Analysis) -> Findings:
         suggestions=suggestions(analysis, warnings),
         left_out=exclusions.for_page_one(analysis),
         reading=reading.in_full(analysis.log),
-        account=exclusions.full_account(analysis),
+        account=exclusions.full_account(analysis) + [one.sentence for one in slight],
         rules=selection.discussion(model, analysis.above_chance),
         poorly_described=trust.poorly_described(analysis) or note("communality.fine"),
         adequacy=trust.adequacy(analysis) + trust.independence(analysis),
@@ -137,20 +137,6 @@ def subject(analysis: Analysis) -> Note:
     names = tuple(dict.fromkeys(analysis.model.preparation.sources))
     sizes = {"rows": analysis.rows_used, "variables": len(names), "names": names}
     return note("subject.correlation" if analysis.model.pca.standardized else "subject.covariance", **sizes)
-
-
-def _once(warnings: list[Caution], components: list[Meaning]) -> list[Note]:
-    """A component named after its row has said so itself. Of the others, a row is told of once."""
-    said = {one.key for one in components if one.gist.code == "gist.one_row"}
-    leading = {None, *(one.key for one in components[:LEADING])}
-    first: dict[tuple[str, ...], Note] = {}
-    for caution in warnings:
-        component = caution.particulars.get("component")
-        if component not in said and (component in leading or len(warnings) == 1):
-            first.setdefault(
-                (caution.code, *(caution.particulars["rows"] if component else ())), caution.sentence
-            )
-    return list(first.values())
 
 
 def _tentative(analysis: Analysis, components: list[Meaning]) -> list[Note]:

@@ -8,6 +8,7 @@ import numpy as np
 
 from pcareport.analysis import Analysis
 from pcareport.analysis.rows import Rows
+from pcareport.analysis.scan import END_ROWS
 from pcareport.findings import trust
 from pcareport.findings.meaning import against_average, average, row_name
 from pcareport.model.screen import MOST_DROPPED
@@ -15,6 +16,8 @@ from pcareport.notes import Note, note
 
 # One row's share of a component: enough to warn of, and enough to name the component after it.
 LEANS, MOSTLY = 0.25, 0.5
+# In standard deviations.
+FAR = 4
 # In a smaller table an ordinary row can hold a quarter.
 ROWS_FOR_LEANING, ROWS_FOR_MOSTLY = 30, 10
 # Rows that were left out differ by this many standard deviations, and by three standard errors.
@@ -49,9 +52,12 @@ class DominantRow:
     share: float
     variable: int
     """The one in which it lies furthest out."""
+    others: int
+    """How many more rows lie far out on the component, and `joint_share` what all of them hold."""
+    joint_share: float
 
 
-def cautions(analysis: Analysis) -> list[Caution]:
+def cautions(analysis: Analysis, dominating: Mapping[int, DominantRow]) -> list[Caution]:
     """The gravest first."""
     model, found = analysis.model, []
     if failed := [check.code for check in analysis.checks if not check.passed]:
@@ -67,8 +73,10 @@ def cautions(analysis: Analysis) -> list[Caution]:
         shares = {"share": model.pca.proportion[0], "share_of_changes": trend.share_of_changes}
         sentence = note("caution.other_trend" if trend.other_pattern else "caution.trend", **shares)
         found.append(Caution("trend", sentence, shares | {"option": "--transform change"}))
-    for index, dominant in dominant_rows(analysis).items():
-        found.append(_dominant(analysis, analysis.components.keys[index], dominant))
+    for index, dominant in dominating.items():
+        key = analysis.components.keys[index]
+        particulars = {"component": key, "rows": dominant.row.labels, "share": dominant.share}
+        found.append(Caution("dominant_rows", leaning(analysis, key, dominant), particulars))
     if not trend and (skew := analysis.skew):
         sentence = note("caution.skewed", count=len(skew.columns), names=skew.columns)
         particulars = {"variables": skew.columns, "agreement": skew.agreement, "option": "--transform auto"}
@@ -90,38 +98,41 @@ def cautions(analysis: Analysis) -> list[Caution]:
 
 
 def dominant_rows(analysis: Analysis) -> dict[int, DominantRow]:
-    """By kept component, where one row holds much of it."""
+    """By kept component, where one row, or a few, hold much of it."""
     rows, found = analysis.rows_used, {}
     least = LEANS if rows >= ROWS_FOR_LEANING else MOSTLY if rows >= ROWS_FOR_MOSTLY else np.inf
     for index, ends in enumerate(
         zip(analysis.scan.highest[: analysis.model.k], analysis.scan.lowest, strict=False)
     ):
-        both = Rows.joined([end[np.arange(1)] for end in ends])
+        both = Rows.joined([end[np.arange(min(END_ROWS, len(end)))] for end in ends])
         shares = analysis.project(both)[:, index] ** 2 / (analysis.components.variances[index] * (rows - 1))
-        if shares.max() > least:
+        far = shares > max(FAR**2 / rows, LEANS / 4)
+        if max(shares.max(), shares[far].sum()) > least:
             row = both[shares.argmax(keepdims=True)]
             pull = analysis.model.pca.standardize(row.values[0]) * analysis.components.loadings[:, index]
-            found[index] = DominantRow(row, float(shares.max()), int(np.abs(pull * ~row.filled[0]).argmax()))
+            variable, others = int(np.abs(pull * ~row.filled[0]).argmax()), max(int(far.sum()) - 1, 0)
+            found[index] = DominantRow(row, float(shares.max()), variable, others, float(shares[far].sum()))
     return found
 
 
-def extreme_value(analysis: Analysis, dominant: DominantRow) -> Note:
+def _extreme_value(analysis: Analysis, dominant: DominantRow) -> Note:
     at, name = dominant.variable, analysis.variables[dominant.variable]
     if at >= len(analysis.variables) - analysis.indicators:
         return note("gist.is", name=name)
     return against_average(analysis, at, analysis.original(dominant.row.values[0])[at])
 
 
-def _dominant(analysis: Analysis, key: str, dominant: DominantRow) -> Caution:
-    label = dominant.row.labels[0]
-    sentence = note(
-        "caution.mostly_one_row" if dominant.share > MOSTLY else "caution.leans_on_one_row",
-        key=key,
-        row=row_name(analysis, label),
-        share=dominant.share,
-        value=extreme_value(analysis, dominant),
-    )
-    return Caution("dominant_rows", sentence, {"component": key, "rows": [label], "share": dominant.share})
+def leaning(analysis: Analysis, key: str, dominant: DominantRow) -> Note:
+    told = {
+        "key": key,
+        "row": row_name(analysis, dominant.row.labels[0]),
+        "value": _extreme_value(analysis, dominant),
+    }
+    if dominant.share > MOSTLY:
+        return note("caution.mostly_one_row", share=dominant.share, **told)
+    if dominant.others:
+        return note("caution.leans_on_rows", share=dominant.joint_share, count=dominant.others + 1, **told)
+    return note("caution.leans_on_one_row", share=dominant.share, **told)
 
 
 def _copies(analysis: Analysis) -> list[Caution]:
@@ -147,7 +158,7 @@ def _rows_lost(analysis: Analysis) -> list[Caution]:
     theirs = sums / np.maximum(counts, 1)
     gaps = np.abs(theirs - mean) / sd
     gaps *= (counts >= 3) & (gaps >= DROPPED_GAP) & (gaps**2 * counts > 9 * (1 + counts / analysis.rows_used))
-    gaps = gaps[: len(gaps) - analysis.indicators]
+    gaps = gaps[: 0 if analysis.model.preparation.changes else len(gaps) - analysis.indicators]
     differing = [int(i) for i in np.argsort(-gaps, kind="stable")[:2] if gaps[i]]
     share = accumulated.dropped / accumulated.rows_with_values
     if not differing and share <= MOST_DROPPED:

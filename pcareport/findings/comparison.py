@@ -37,6 +37,7 @@ class Findings:
     resolved: list[ChangeText]
     settled: list[ChangeText]
     movers_heading: Note
+    axes_heading: Note
     highlights: list[Note]
     """What page one says about the data if it has room."""
     treatment: list[Note]
@@ -55,6 +56,7 @@ def find(comparison: Comparison, lang: str) -> Findings:
     judged = tuple(note(SCOPES[kind]) for kind in comparison.judged)
     gaps, notices = comparison_data.doubts(comparison), comparison_data.notices(comparison)
     sentences, subject = _verdict(comparison, told)
+    earlier = len(comparison.period.baseline)
     if comparison.doubts:
         doubled = comparison.doubts[0].sign == "extra_rows"
         sentences.insert(0, note("verdict.doubled" if doubled else "verdict.doubted"))
@@ -74,6 +76,7 @@ def find(comparison: Comparison, lang: str) -> Findings:
             "heading.movers_of" if comparison.main else "heading.movers",
             variable=measure(comparison, comparison.main or ""),
         ),
+        axes_heading=note("heading.axes_of" if earlier > 1 else "heading.axes", count=earlier),
         highlights=limits,
         treatment=treatment + reading.for_page_one(log),
         account=notices + gaps + limits + comparison_data.basis(comparison) + treatment,

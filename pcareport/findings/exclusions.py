@@ -49,6 +49,7 @@ def for_page_one(analysis: Analysis) -> list[Note]:
     if any(_is_numeric(table, p) for p in headed):
         notes.append(note("account.naming", count=len(headed), names=tuple(table.names[p] for p in headed)))
     idle = [p for p in roles.excluded if p not in naming and p not in _describing(analysis)]
+    idle = [p for p in idle if p not in table.unnamed or roles.excluded[p] != "empty"]
     # Whatever holds numbers is named, unless the user set it aside: a reader would take it to be analysed.
     unasked = [
         p for p in idle if _is_numeric(table, p) and roles.excluded[p] not in ("by_request", "not_chosen")
@@ -129,7 +130,9 @@ def _blanks(analysis: Analysis) -> list[Note]:
         notes.append(note("account.sparse_rows" if done.imputer else "account.dropped", **counts))
         notes += _span(analysis) if dropped > LONG_LOSS * accumulated.rows else []
     if accumulated.empty_rows:
-        notes.append(note("account.blank_rows", count=accumulated.empty_rows))
+        notes.append(
+            note("account.no_change" if done.changes else "account.blank_rows", count=accumulated.empty_rows)
+        )
     return notes
 
 

@@ -23,7 +23,7 @@ from pcareport.findings.meaning import (
 from pcareport.notes import Note, note
 from pcareport.stats.arrays import Indices, Mask
 
-NAME_CHARACTERS, NEARLY_AS_FAR = 60, 0.8
+NAME_CHARACTERS, NEARLY_AS_FAR, RELATED = 60, 0.8, 0.1
 DIFFERENCES = {
     "single": "headline.single",
     "loose": "headline.single",
@@ -71,7 +71,13 @@ def _leading(analysis: Analysis) -> Indices:
     sole = sole_leaders(analysis.model, 1)[0]
     if sole and not analysis.components.rotated:
         return np.array([analysis.variables.index(sole[0])])
-    return naming_drivers(analysis.components.loadings[:, 0])
+    loadings = analysis.components.loadings[:, 0]
+    leading = naming_drivers(loadings)
+    # Two variables can lie on one side and yet be unrelated, or opposed. Those are not named together.
+    first = leading[:MOST_LED]
+    same_side = np.outer(loadings[first], loadings[first]) > 0
+    related = analysis.correlations(first)[np.arange(len(first)), same_side.argmax(axis=1)] > RELATED
+    return np.append(first[related], leading[MOST_LED:])
 
 
 def _difference(analysis: Analysis, first: Meaning, leading: Indices, negative: Mask) -> tuple[Note, bool]:

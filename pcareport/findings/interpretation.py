@@ -7,7 +7,7 @@ from pcareport.analysis import Analysis
 from pcareport.analysis.scan import DESCRIBED_COMPONENTS
 from pcareport.findings import categories, meaning, trust
 from pcareport.findings.categories import Link
-from pcareport.findings.cautions import MOSTLY, DominantRow, extreme_value
+from pcareport.findings.cautions import MOSTLY, DominantRow, leaning
 from pcareport.findings.meaning import Meaning, row_name
 from pcareport.notes import Note, note
 
@@ -44,15 +44,15 @@ def interpret(
         )
     for index, one in enumerate(found[: min(model.k, DESCRIBED_COMPONENTS)]):
         name, gist = one.name, one.gist
-        if index in dominant and dominant[index].share > MOSTLY:
-            row = row_name(analysis, dominant[index].row.labels[0])
-            name = note("name.one_row", row=row)
-            gist = note(
-                "gist.one_row",
-                row=row,
-                share=dominant[index].share,
-                value=extreme_value(analysis, dominant[index]),
+        if index in dominant:
+            warning = leaning(analysis, one.key, dominant[index])
+            gist = (
+                warning
+                if dominant[index].share > MOSTLY
+                else note("verdict.joined", first=gist, second=warning)
             )
+        if index in dominant and dominant[index].share > MOSTLY:
+            name = note("name.one_row", row=row_name(analysis, dominant[index].row.labels[0]))
         elif index == 0 and analysis.trend and not components.rotated:
             name = note("name.trend")
         own = [link for link in links if link.component == index and not link.category.analysed]
@@ -60,6 +60,7 @@ def interpret(
             one,
             name=one.name if one.name.code == "name.given" else name,
             gist=gist,
+            leans=index in dominant,
             paragraph=(gist, *_support(analysis, index, own)[:1]),
             tentative=not (components.rotated or own or trust.stands(analysis, index)),
         )

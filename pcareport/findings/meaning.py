@@ -35,6 +35,7 @@ NAMES = {
     "overall": "name.overall",
     "contrast": "name.contrast",
 }
+DATED = {"day": "row.dated", "month": "row.month", "year": "row.year"}
 GISTS = {
     "single": "gist.single",
     "loose": "gist.loose",
@@ -54,6 +55,8 @@ class Meaning:
     paragraph: tuple[Note, ...] = ()
     tentative: bool = False
     """Whether nothing speaks for it: not its size, its stability, or a category that it tells apart."""
+    leans: bool = False
+    """Whether its gist warns that a few rows make much of it."""
 
 
 def strongest_first(loadings: Vector) -> Indices:
@@ -161,7 +164,7 @@ def row_name(analysis: Analysis, label: str | int) -> Note:
     ):
         return note("who.keyed", column=analysis.label_name, name=label)
     if isinstance(label, str) and (day := analysis.day(label)):
-        return note("row.dated", day=day)
+        return note(DATED[analysis.date_step], day=day, year=str(day.year))
     if isinstance(label, str) and (
         not label.isdecimal() or analysis.label_name == analysis.time_name is not None
     ):

@@ -62,6 +62,7 @@ EXCLUDED = {
     "part_of_rows": "excluded.part_of_rows",
     "footnotes": "excluded.footnotes",
     "location": "excluded.location",
+    "ranking": "excluded.ranking",
     "week_flag": "excluded.week_flag",
 }
 

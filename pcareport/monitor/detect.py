@@ -116,8 +116,11 @@ class Detector:
             return expected
         whole, parts = found
         usual = series.inverse(expected + series.mix[now])
-        factor = filled(ratio(usual[:, [whole]], filled(usual[:, parts]).sum(axis=1, keepdims=True)), 1.0)
-        return np.where(parts, series.forward(usual * factor) - series.mix[now], expected)
+        # Each takes a share of the gap by its size, as parts that cancel out would blow up a common factor.
+        sizes = np.abs(filled(usual)) * parts
+        gap = usual[:, [whole]] - filled(usual[:, parts]).sum(axis=1, keepdims=True)
+        usual += filled(gap * ratio(sizes, sizes.sum(axis=1, keepdims=True)))
+        return np.where(parts, series.forward(usual) - series.mix[now], expected)
 
     def _possible(self, now: int, effects: Effects, misses: Matrix) -> Matrix:
         """Expected if it comes, and not missed if not: last year's bump, or a peak that is a period off."""

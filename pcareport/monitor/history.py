@@ -66,6 +66,9 @@ def gather(
     undated = rows["day"].null_count()
     rows = rows.drop_nulls("day").with_columns(start=calendar.starts(pl.col("day")))
     values = [str(position) for position in range(len(columns.variables))]
+    # A form may be dated to the end of the year before its figures are in.
+    latest = pl.col("start").filter(pl.any_horizontal(pl.col(values).is_not_null())).max()
+    rows = rows.filter((pl.col("start") <= latest).fill_null(True))
     passing: tuple[str, ...] = ()
     if columns.label and not _comes_back(rows):
         passing, columns = columns.label, replace(columns, label=())

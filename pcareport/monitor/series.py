@@ -66,23 +66,22 @@ class Series:
         return self.values[:, 1 + len(self.panel.groups) :]
 
     def total_of_measures(self, now: int) -> tuple[int, Mask] | None:
-        """A measure that all the others, or two of them, have lately added up to; and those others."""
+        """A measure that some others, side by side or just two, have lately added up to; and those others."""
         width = len(self.panel.measures)
         lately = self.values[max(now - 6, 0) : now, 0, :width]
         if len(lately) < 3 or not 2 < width <= MOST_ADDED:
             return None
-        one = np.eye(width, dtype=bool)
-        first, second = np.triu_indices(width, 1)
+        at, (first, last) = np.arange(width), np.array(np.triu_indices(width, 1))[..., None]
         kinds = self.summed[:width]
-        parts = np.vstack([~one & (kinds == kinds[:, None]), one[first] | one[second]])
-        # Among many steady measures, some pair comes within a thousandth of a third by chance.
+        rest = (at != at[:, None]) & (kinds == kinds[:, None])
+        parts = np.vstack([rest, (first <= at) & (at <= last), (at == first) | (at == last)])
         sums = filled(lately) @ parts.T
-        adds_up = (np.abs(sums[:, :, None] - lately[:, None]) < 0.0002 * np.abs(lately[:, None])).sum(
-            axis=0
-        ) > len(lately) / 2
         # A part too small to show in the sum proves nothing.
-        telling = (parts & (np.abs(filled(lately[-1])) > 0.01 * np.abs(sums[-1])[:, None])).sum(axis=1) > 1
-        found = np.argwhere(adds_up & ~parts & telling[:, None])
+        telling = (parts & (np.abs(filled(lately[-1])) > 0.01 * np.abs(sums[-1])[:, None])).sum(axis=1)
+        # Among many steady measures, some pair comes within a thousandth of a third by chance.
+        tolerance = np.where(telling > 2, 0.002, 0.0002)[:, None] * np.abs(lately[:, None])
+        adds_up = (np.abs(sums[:, :, None] - lately[:, None]) < tolerance).sum(axis=0) > len(lately) / 2
+        found = np.argwhere(adds_up & ~parts & (telling > 1)[:, None])
         if not len(found):
             return None
         return int(found[0, 1]), np.pad(parts[found[0, 0]], (0, len(self.summed) - width))

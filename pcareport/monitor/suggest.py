@@ -15,10 +15,12 @@ from pcareport.monitor.history import MOSTLY_FILLED
 from pcareport.options import CompareOptions
 
 MOST_SUBJECTS = 500
+STEADY = 0.01
 CODE = re.compile(r". (no|nr|id|code|key)$|(invoice|order|receipt|ticket) (num|number)$")
 MONEY = re.compile(
     r"\b(revenue|sales|turnover|takings|gross|gmv|money|paid|payments?)\b|売上|売り上げ|収益|金額"
 )
+WHOLE = re.compile(r"^(total|overall|all)\b|総合|総平均|合計|総数")
 PLAN = re.compile(r"\b(potential|budget|target|plan(ned)?|forecast|capacity|last year)\b|予算|目標|計画|前年")
 AMOUNT = re.compile(
     r"\b(total|count|cnt|number|quantity|qty|volume|amount|units|profit|costs?|spend|hours|orders)\b"
@@ -62,7 +64,7 @@ def suggest(table: Table, options: CompareOptions) -> dict[str, Any]:
         "exclude": [name for name in cells if name not in measures],
         "sum": totals,
         "main": max(
-            totals,
+            totals or [name for name in measures if WHOLE.search(words_of(name))],
             key=lambda name: (
                 not PLAN.search(words_of(name)),
                 bool(MONEY.search(words_of(name))),
@@ -126,13 +128,20 @@ def _accumulates(cells: pl.DataFrame, rows: pl.DataFrame) -> bool:
     )
 
 
+def _is_steady(cells: pl.DataFrame) -> bool:
+    """From day to day, a head count hardly moves. What is counted afresh each day varies more."""
+    value = pl.col("value")
+    steps = cells.sort("day").select(value.diff().over("label").abs() / value.abs())["value"].drop_nans()
+    return len(steps) > 30 and bool((steps.quantile(0.75) or 1) < STEADY)
+
+
 def _adds_up(name: str, cells: pl.DataFrame, rows: int) -> bool:
     """By its name or else, if it is never negative, by being a count or by growing with a subject's size."""
     words, value = words_of(name).partition(" by ")[0] + " %" * ("%" in name), cells["value"]
     # A stock, or an amount per day, adds up over subjects but not over days.
     if cells["day"].unique().sort().diff().dt.total_days().min() != 1:
         words = re.sub(r" per (day|week|month)\b", "", words)
-    elif STOCK.search(words):
+    elif STOCK.search(words) or _is_steady(cells):
         return False
     if LEVEL.search(words) or not cells.height:
         return False

@@ -21,6 +21,8 @@ _NUMBERING = re.compile(r"(\S{0,4}?\d+[a-z]?(?:[.:)）．：_]\s*|\s+|(?=[^\x00-
 _WORD = re.compile(r"[^\x00-\u2e7f]|[^\s_.\u2e80-\U0010ffff]+[\s_.]*|[\s_.]+")
 _UNIT = re.compile(r"[(（][^()（）]{1,16}[)）]")
 _MEASURE = re.compile(r"(?i)[円千万億%％$€£¥]|thousand|million|billion|000")
+# 組 合 数, spread over its cell.
+_SPREAD = re.compile(r"(?<![^\s(（])([\u3040-\u9fff])[ \u3000]+(?=[\u3040-\u9fff](?![^\s)）]))")
 _TRIMMED = " \u3000:：-–_.、"
 
 
@@ -34,6 +36,7 @@ class ShortNames:
 
     def __call__(self, name: str, most: int = LONGEST_NAME) -> str:
         short = self.stemless.get(name, name)
+        short = _SPREAD.sub(r"\1", short)
         return clip(short if length(short) <= most else self.keyed.get(name, short), most)
 
     def example(self, names: Sequence[str]) -> list[dict[str, str]]:

@@ -301,3 +301,22 @@ def test_a_column_with_many_dashes_is_not_filled_in(saved, shops):
         .otherwise(pl.format("{}.5", pl.int_range(60) * 7 % 23))
     )
     assert left_out(saved(shops(60).with_columns(debt=debt).write_csv()))["debt"] == "part_of_rows"
+
+
+def test_a_city_before_its_wards_is_left_out_on_the_sum_of_one_column(saved, shops):
+    names = ["甲市", "乙市", "北区", "南区", "西区", *(f"第{i}町" for i in range(15))]
+    table = (
+        shops(20)
+        .select(pl.Series("市区名", names), pl.exclude(pl.String))
+        .with_columns(地点数=pl.Series([14, 46, 9, 21, 16, *range(10, 25)]))
+    )
+    assert pcareport.read(saved(table.write_csv()))["市区名"].to_list() == [names[0], *names[2:]]
+    assert pcareport.read(saved(table.with_columns(pl.col("地点数") + 1).write_csv())).height == 20
+
+
+def test_a_rank_and_a_year_of_an_era_are_no_measurements(themed):
+    table = themed(40).with_columns(
+        pl.col("v0").rank("ordinal").alias("HDI rank"), 年度=pl.int_range(40) * 7 % 60 + 1
+    )
+    assert left_out(table) == {"HDI rank": "ranking", "年度": "date"}
+    assert not left_out(themed(40).select(pl.all().rank("ordinal").name.suffix(" rank")))

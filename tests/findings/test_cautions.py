@@ -19,6 +19,16 @@ def test_a_component_that_is_one_row_is_named_for_it(cautions, said, themed):
     assert "PC2 Mostly one row: Town 7" in first and "rise at 40" in first
 
 
+def test_a_component_that_a_few_rows_make_says_so_wherever_it_stands(said, themed):
+    noise = np.random.default_rng(3).normal(size=1000)
+    noise[[7, 70, 700]] = 19, 18, 18
+    table = themed(1000).with_columns(pressure=noise)
+    values = table.to_numpy()
+    third = np.linalg.svd((values - values.mean(axis=0)) / values.std(axis=0), full_matrices=False)[0][:, 2]
+    told = f"PC3 leans on 3 rows ({(third[[7, 70, 700]] ** 2).sum():.0%} of it), above all row"
+    assert told in said(table, components=3)[0]
+
+
 def test_a_shared_trend_is_set_against_the_changes(cautions, said, prices):
     returns = np.diff(np.log(prices().drop("day").to_numpy()), axis=0)
     share = np.linalg.eigvalsh(np.corrcoef(returns.T))[-1] / 4

@@ -207,7 +207,7 @@ def test_a_column_that_may_be_a_code_gets_an_option_that_can_be_pasted(said, the
 
 def test_the_ends_of_an_analysis_of_changes_are_not_called_peaks(prices):
     verdict = pcareport.Report(pcareport.analyze(prices(), transform="change")).verdict
-    assert "Their change was highest for" in verdict
+    assert "Their combined change was highest for" in verdict
 
 
 def test_a_slight_break_in_a_tight_relation_is_not_for_page_one(said, themed):
@@ -215,6 +215,22 @@ def test_a_slight_break_in_a_tight_relation_is_not_for_page_one(said, themed):
     table[7, "twice"] += 1.5
     first, rest = said(table)
     assert "row 8" not in first and "One row is unusual and worth checking: row 8" in rest
+
+
+@pytest.mark.parametrize(("step", "peak"), [("1mo", "August 2001;"), ("1y", "2019;")])
+def test_months_and_years_are_not_named_by_their_first_days(themed, step, peak):
+    table = themed(60, 4, 1)
+    table = table.with_columns(pl.when(pl.int_range(60) == 19).then(5).otherwise(pl.all()).name.keep())
+    days = pl.date_range(pl.date(2000, 1, 1), pl.date(2099, 1, 1), step).head(60)
+    assert f"end is {peak}" in pcareport.Report(pcareport.analyze(table.with_columns(day=days))).verdict
+
+
+def test_variables_of_one_side_that_oppose_each_other_are_not_named_together():
+    rng = np.random.default_rng(0)
+    public, needy = rng.multivariate_normal([0, 0], [[1, -0.2], [-0.2, 1]], 500).T
+    fees = -public - 0.9 * needy + 0.2 * rng.normal(size=(2, 500))
+    table = pl.DataFrame({"fees": fees[0], "marks": fees[1], "public": public, "needy": needy})
+    assert "to those high in public." in pcareport.Report(pcareport.analyze(table)).verdict
 
 
 def test_filled_cells_are_told_by_the_columns_that_hold_them(said, themed):
@@ -321,7 +337,7 @@ def test_spending_written_below_zero_is_not_opposed_to_income(said):
     sizes = 10 + rng.normal(size=(80, 1)) + 0.4 * rng.normal(size=(80, 4))
     first, _ = said(pl.DataFrame(sizes * [1, 1, 1, -1], ["income", "cash", "assets", "capex"], orient="row"))
     assert "The main difference is in the overall level" in first
-    assert "capex is nearly always negative" in first
+    assert "capex is mostly negative" in first
     first, _ = said(pl.DataFrame(sizes * [1, 1, 1, -1], ["calm", "soft", "slow", "loudness"], orient="row"))
     assert "to those high in loudness" in first and "negative" not in first
 
@@ -345,4 +361,4 @@ def test_a_table_of_negative_amounts_says_so_and_names_no_peak(said):
     rng = np.random.default_rng(0)
     demand = pl.DataFrame(-10 - rng.normal(size=(80, 1)) + 0.4 * rng.normal(size=(80, 4)))
     first, _ = said(demand.with_columns(day=pl.date(2026, 1, 1) + pl.duration(days=pl.int_range(80))))
-    assert "are nearly always negative" in first and "The peak is" not in first
+    assert "are mostly negative" in first and "The peak is" not in first

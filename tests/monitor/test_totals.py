@@ -175,6 +175,17 @@ def test_the_expected_parts_add_up_to_the_expected_total(summed):
     assert usual["bus"] + usual["rail"] == pytest.approx(usual["rides"])
 
 
+def test_parts_that_stand_side_by_side_add_up_though_some_are_negative():
+    rng = np.random.default_rng(0)
+    parts = rng.normal([900, -850, 300, -330], 20, (20, 4))
+    table = pl.DataFrame(np.column_stack([parts.sum(axis=1), parts, rng.normal(50, 9, 20)]))
+    usual = next(
+        replay(table.with_columns(day=np.datetime64(FIRST) + 7 * np.arange(20)), start=LAST)
+    ).summary["usual"]
+    assert usual[1:5].sum() == pytest.approx(usual[0])
+    assert usual[1:5].to_list() == pytest.approx([900, -850, 300, -330], abs=40)
+
+
 def test_nothing_is_expected_of_a_count_that_ended_long_ago():
     rng = np.random.default_rng(0)
     weeks = np.datetime64(FIRST) + 7 * np.arange(120)

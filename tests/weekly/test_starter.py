@@ -176,3 +176,15 @@ def test_a_weeks_own_figures_and_a_plan_are_not_what_the_mail_is_about(run_init)
     run_init("a.csv")
     options = load_job(Path("a.toml")).compare
     assert (options.exclude, options.main, options.sum) == (("wk",), "gross", tuple(table.columns[4:]))
+
+
+def test_a_daily_head_count_is_not_added_up_and_dates_without_figures_are_no_periods(run_init):
+    rng = np.random.default_rng(0)
+    adults, children = (np.array([[4000], [2000]]) + rng.integers(-9, 10, (2, 140)).cumsum(axis=1)).tolist()
+    table = pl.DataFrame({"Total adults": adults, "Children": children})
+    table = table.select(pl.all(), (pl.nth(0) + pl.nth(1)).alias("Total people"))
+    dated = pl.concat([table, table.clear(28)]).with_columns(day=np.datetime64("2026-01-05") + np.arange(168))
+    dated.write_csv("census.csv")
+    said = run_init("census.csv")
+    assert 'sum none, main "Total people"' in said
+    assert re.findall(r"Week of (\S+):", said)[-1] == "2026-05-18"

@@ -41,6 +41,9 @@ def named_totals(rows: Chunk, labels: Sequence[int], parse: Callable[[], Matrix]
             if (column.gather(hits) == _WORLD).any() and len(blocs := _blocs(column)):
                 found |= dict(zip(blocs, column.gather(blocs), strict=True))
                 sure.update(blocs)
+            for row in _cities(column, parse):
+                found[row] = column[row].strip(PADDING)
+                sure.add(row)
             for label, places in _by_label(column, hits).items():
                 if _is_sure(column, label, len(places)):
                     sure.update(places)
@@ -62,6 +65,18 @@ def _blocs(column: pl.Series) -> pl.Series:
     runs = (rows.diff().fill_null(0) > 2).cum_sum()
     together = rows.filter(runs == runs.filter(world.gather(rows))[-1])
     return together if len(together) > 2 and column.is_in(_SOME_COUNTRIES).any() else together.clear()
+
+
+def _cities(column: pl.Series, parse: Callable[[], Matrix]) -> list[int]:
+    """A Japanese city that stands before its wards. There, one column that adds up is proof enough."""
+    wards = column.str.contains(r"区\s*$").fill_null(False).to_numpy()
+    runs = np.flatnonzero(np.diff(wards, prepend=False, append=False)).reshape(-1, 2).tolist()
+    return [
+        first - 1
+        for first, end in runs
+        if first and end - first > 2
+        if _adds_up(parse()[first - 1], np.nansum(parse()[first:end], axis=0), 0, fewest=1)
+    ]
 
 
 def _by_label(column: pl.Series, hits: pl.Series) -> dict[str, list[int]]:
@@ -112,8 +127,8 @@ def is_bare_total(values: Matrix, unlabelled: bool) -> bool:
     return bool(_adds_up(last, np.nansum(rest, axis=0), 0.5 if unlabelled else 0.75))
 
 
-def _adds_up(row: Matrix, sums: Matrix, share: float = 0.5) -> Mask:
+def _adds_up(row: Matrix, sums: Matrix, share: float = 0.5, fewest: int = 2) -> Mask:
     """Whether `share` of a row's numbers are the sums, allowing for rounding. The rest may be rates."""
     matches = ((np.abs(row - sums) <= 1e-3 * np.abs(sums)) & (sums != 0)).sum(axis=-1)
     filled = (np.abs(row) > 0).sum(axis=-1)
-    return np.asarray((matches >= np.clip(filled, 1, 2)) & (matches >= share * filled))
+    return np.asarray((matches >= np.clip(filled, 1, fewest)) & (matches >= share * filled))
