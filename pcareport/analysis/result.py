@@ -402,7 +402,7 @@ class Analysis:
         days = set(filter(None, self._days.values()))
         if len({(day.month, day.day) for day in days}) == 1:
             return "year"
-        monthly = all(1 in (day.day, (day + dt.timedelta(1)).day) for day in days)
+        monthly = days and all(1 in (day.day, (day + dt.timedelta(1)).day) for day in days)
         return "month" if monthly and len({(day.year, day.month) for day in days}) == len(days) else "day"
 
     @cached_property

@@ -43,7 +43,7 @@ _ENTITY = re.compile(
     r"|judge|panell?ist|店舗|支店|店番|グループ|群|分類|区分|種別|カテゴリー?"
 )
 _POSITION = re.compile(r"index|idx|row|rowname|rownames|obs|unnamed 0|#|連番|通番|項番")
-_NUMBERED = re.compile(r"(^| )(no|nr|num|number|key|serial)$")
+_NUMBERED = re.compile(r"(^| )(no|nr|num|number|n[uú]m[eé]ro|nummer|key|serial)$")
 _RANK = re.compile(r"\b(rank(ing)?|rk)\b|順位")
 _PLACE = re.compile(r"(^| )(place|pos|position|division|lot|block?|zone|ward|round|wave|month)$|ランク")
 # As in schoolid and statecode, but also in paid and acid.

@@ -96,6 +96,8 @@ def non_measurements(table: Table, free: list[int]) -> dict[int, Reason]:
             unfit[position] = "row_number" if counts else "category" if values.max() == 1 else "identifier"
         elif position not in sparse and numbering.counts_rows(values, first_column=position == 0):
             counting.append(position)
+        elif position not in sparse and numbering.numbers_groups(values):
+            unfit[position] = "identifier"
     # An identifier is one however few rows have it.
     unfit = sparse | unfit
     # Beside other rankings, 1, 2, 3... is the one that the table is sorted by.

@@ -46,6 +46,13 @@ def is_sorted(values: Vector) -> bool:
     return bool(max(rises, falls) >= 2 and 5 * min(rises, falls) <= max(rises, falls))
 
 
+def numbers_groups(values: Vector) -> bool:
+    """From 1, and up by one from each run of rows to the next, as transects or batches are."""
+    steps, runs = np.diff(values), np.unique(values, return_counts=True)[1]
+    in_turn = values[0] == 1 and np.isin(steps, (0, 1)).sum() > 0.98 * len(steps)
+    return bool(in_turn and len(runs) >= SHORTEST_COUNT and runs.max() < len(values) / 5)
+
+
 def never_falls(values: Vector) -> bool:
     return len(values) >= 2 * SHORTEST_COUNT and bool((np.diff(values) >= 0).all())
 

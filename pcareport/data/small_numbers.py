@@ -51,7 +51,7 @@ def survey_items(table: Table, variables: Sequence[int]) -> tuple[tuple[int, int
 def coded_columns(
     table: Table, variables: Sequence[int], texts: Sequence[int], among_items: bool
 ) -> list[int]:
-    """Beside real measurements: 1 and 2, numbers from 1 that are dealt out evenly, or a text's own numbers.
+    """Beside real measurements: 1 and 2, numbers from 1 that are dealt out evenly, or a text in numbers.
 
     A flag would be 0 and 1. Teams, blocks and the order of tasting are even; counts and grades are not.
     """
@@ -59,7 +59,7 @@ def coded_columns(
         return []
     numbers = table.head(variables).numbers
     first = matrix(numbers.head(FEWEST_CODED_ROWS))
-    maybe = np.flatnonzero((np.isin(first, range(1, MOST_CODES + 1)) | np.isnan(first)).all(axis=0)).tolist()
+    maybe = np.flatnonzero((np.isin(first, range(MOST_CODES + 1)) | np.isnan(first)).all(axis=0)).tolist()
     bound = EXACTLY_EVEN if among_items else EVEN
     words = table.head(texts=texts[:MOST_TEXTS]).texts if maybe else pl.DataFrame()
     coded = [variables[i] for i in maybe if _are_codes(matrix(numbers[:, [i]])[:, 0], bound, words)]
@@ -69,14 +69,24 @@ def coded_columns(
 
 def _are_codes(column: Vector, bound: float, words: pl.DataFrame) -> bool:
     levels, counts = np.unique(column[np.isfinite(column)], return_counts=True)
+    pairs = (pl.DataFrame({"number": column, "word": cells}).drop_nulls().drop_nans() for cells in words)
+    if np.array_equal(levels, (0, 1)):
+        return any(_marks_a_level(pair) for pair in pairs)
     if not np.array_equal(levels, np.arange(len(levels)) + 1):
         return False
     bound = bound if len(levels) > 3 else EXACTLY_EVEN
     even = len(levels) > 2 and counts.min() >= 5 and counts.std() < bound * counts.mean()
     even = even and counts.var() < 3 * counts.mean()  # in a large table, as even as chance would leave them
-    pairs = (pl.DataFrame({"number": column, "word": cells}).drop_nulls().drop_nans() for cells in words)
     twin = any(1 < pair.n_unique() == len(levels) == pair["word"].n_unique() for pair in pairs)
     return bool(len(levels) == 2 or even or (twin and counts.mean() >= 5))
+
+
+def _marks_a_level(pair: pl.DataFrame) -> bool:
+    """A dummy variable: it is 1 in just the rows that have one of the words."""
+    ones = pair.filter(number=1)["word"]
+    return (
+        len(ones) >= 5 and ones.n_unique() == 1 and (pair["word"] == ones[0]).sum() == len(ones) < len(pair)
+    )
 
 
 def _is_whole(values: Matrix) -> Mask:

@@ -81,6 +81,7 @@ def find(analysis: Analysis) -> Findings:
     leading = min(trust.standing_out(analysis), LEADING)
     highlights = [
         *trust.negative_amounts(analysis, min(model.k, LEADING)),
+        *trust.only_size(analysis),
         # Each component tells of the rows that it leans on.
         *(one.sentence for one in warnings if one not in slight and one.code != "dominant_rows"),
         *([note("segments.none")] if analysis.options.segments and not analysis.segments else []),

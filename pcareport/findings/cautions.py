@@ -23,7 +23,7 @@ ROWS_FOR_LEANING, ROWS_FOR_MOSTLY = 30, 10
 # Rows that were left out differ by this many standard deviations, and by three standard errors.
 DROPPED_GAP = 0.4
 # The correlation from which a column only repeats another.
-COPY, MOST_COMPARED = 0.999, 300
+COPY, EXACT_COPY, MOST_COMPARED = 0.999, 1 - 1e-9, 300
 
 Code = Literal[
     "failed_check",
@@ -81,8 +81,8 @@ def cautions(analysis: Analysis, dominating: Mapping[int, DominantRow]) -> list[
         sentence = note("caution.skewed", count=len(skew.columns), names=skew.columns)
         particulars = {"variables": skew.columns, "agreement": skew.agreement, "option": "--transform auto"}
         found.append(Caution("skewed", sentence, particulars))
-    # A trend, or a few huge rows, make any columns look like copies.
-    found += ([] if found else _copies(analysis)) + _rows_lost(analysis)
+    # A trend, or a few huge rows, make any columns look nearly like copies.
+    found += _copies(analysis, EXACT_COPY if found else COPY) + _rows_lost(analysis)
     if not model.pca.standardized and (dominance := trust.dominance(analysis)):
         found.append(Caution("dominant_variable", dominance, dominance.values))
     if analysis.effective_rows < trust.FEW_ROWS:
@@ -135,12 +135,12 @@ def leaning(analysis: Analysis, key: str, dominant: DominantRow) -> Note:
     return note("caution.leans_on_one_row", share=dominant.share, **told)
 
 
-def _copies(analysis: Analysis) -> list[Caution]:
+def _copies(analysis: Analysis, least: float) -> list[Caution]:
     """Unless most columns are, as in a spectrum."""
     width = len(analysis.variables) - analysis.indicators
     if not 3 < width <= MOST_COMPARED or analysis.rows_used < trust.FEW_ROWS:
         return []
-    alike = np.tril(np.abs(analysis.correlations(slice(width))) >= COPY, -1)
+    alike = np.tril(np.abs(analysis.correlations(slice(width))) >= least, -1)
     copies = np.flatnonzero(alike.any(axis=1))
     if not 0 < 2 * len(copies) <= width:
         return []

@@ -1,6 +1,7 @@
 """A comparison's changes and figures, in words."""
 
 import datetime as dt
+import re
 from dataclasses import dataclass
 
 from pcareport.monitor import Change, Comparison, Driver
@@ -108,9 +109,13 @@ def figure(comparison: Comparison, name: str, value: float, beside: float | None
 
 def gap(comparison: Comparison, name: str, value: float, usual: float) -> Note:
     """In points for a percentage, and in the measure's unit where a percentage of `usual` would mislead."""
-    if name in comparison.history.percent:
+    # A column that only its name calls a percentage may hold fractions.
+    if name in comparison.history.percent or (re.search("[%％]", name) and max(abs(value), abs(usual)) > 1):
         return note("size.points", size=abs(value - usual))
-    if 0 <= value < 10 * usual:
+    if (
+        0 <= value < 10 * usual
+        and not comparison.period.signed[comparison.period.series.measures.index(name)]
+    ):
         size = abs(value / usual - 1)
         return note(
             "size.fine" if size < 0.0095 else "size.share",
@@ -121,7 +126,7 @@ def gap(comparison: Comparison, name: str, value: float, usual: float) -> Note:
 
 def signed_gap(comparison: Comparison, name: str, value: float, usual: float) -> Note:
     size = gap(comparison, name, value, usual)
-    if name in comparison.history.percent:
+    if size.code == "size.points":
         size = note("size.short_points", **size.values)
     return (
         size

@@ -1,6 +1,6 @@
 """Who stands at each end of the first component, as far as their own values bear the headline out."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
@@ -10,6 +10,7 @@ from pcareport.findings.categories import Link
 from pcareport.findings.meaning import row_name
 from pcareport.notes import Note, note
 from pcareport.stats.arrays import Indices
+from pcareport.text.lines import length
 
 # A category stands for the ends when it accounts for this much of the component: less where rows have names.
 SHARE_FOR_NUMBERED, SHARE_FOR_NAMED = 0.2, 0.6
@@ -17,6 +18,7 @@ SHARE_FOR_NUMBERED, SHARE_FOR_NAMED = 0.2, 0.6
 MOST_NUMBERED_ROWS, MOST_CODED_ROWS = 50, 500
 # So many rows within so many standard deviations of each other.
 CROWD, TIED = 5, 0.01
+LONGEST_SIDES = 50
 
 
 def who_stands_at_the_ends(
@@ -46,7 +48,7 @@ def who_stands_at_the_ends(
             ), ()
         groups = {"column": column, "top": link.top, "bottom": link.bottom}
         if two_sided:
-            return note("headline.groups_two_ends", **groups, **_sides(analysis, leading)), ()
+            return _two_ends(analysis, leading, groups), ()
         return note("headline.groups_high_and_low", **groups), ()
     if not named and analysis.scan.by_segment and not coloured:
         centres = [segment.mean[0] for segment in analysis.scan.by_segment]
@@ -81,11 +83,15 @@ def _groups_fit(analysis: Analysis, link: Link, leading: Indices) -> bool:
 
 
 def _fitting(analysis: Analysis, end: Rows, leading: Indices, sign: int, two_sided: bool) -> Rows:
-    """The rows at an end that have the named variables measured, and in the outer third on that side."""
+    """The rows at an end that have the named variables measured, and in the outer third on that side.
+
+    The end of a contrast is called after one variable, in which they must be in the outer tenth.
+    """
     pulls = sign * analysis.components.loadings[:, 0]
     named = leading[pulls[leading] > 0][:2] if two_sided else leading[:3]
-    thirds = np.quantile(analysis.scan.sample.values[:, named] * pulls[named], 2 / 3, axis=0)
-    fits = ((end.values[:, named] * pulls[named] >= thirds) & ~end.filled[:, named]).all(axis=1)
+    third, tenth = np.quantile(analysis.scan.sample.values[:, named] * pulls[named], (2 / 3, 0.9), axis=0)
+    bounds = np.append(tenth[0], third[1:]) if two_sided else third
+    fits = ((end.values[:, named] * pulls[named] >= bounds) & ~end.filled[:, named]).all(axis=1)
     if two_sided:
         return end[np.flatnonzero(fits)]
     # These are called the highest or the lowest, so none may be passed over, and they must not all but tie.
@@ -99,7 +105,7 @@ def _at_the_ends(
 ) -> Note:
     ends = {"count": count, "top": top, "bottom": bottom}
     if two_sided:
-        return note("headline.two_ends", **ends, **_sides(analysis, leading))
+        return _two_ends(analysis, leading, ends)
     if analysis.model.preparation.changes:
         return note("headline.changes" if bottom else "headline.highest_change", **ends)
     if analysis.time_name == analysis.model.label and analysis.time_name and bottom and not analysis.repeated:
@@ -107,7 +113,12 @@ def _at_the_ends(
     return note("headline.high_and_low" if bottom else "headline.highest", **ends)
 
 
-def _sides(analysis: Analysis, leading: Indices) -> dict[str, str]:
-    """Each end of a contrast is called after its leading variable."""
+def _two_ends(analysis: Analysis, leading: Indices, ends: Mapping[str, object]) -> Note:
+    """Each end of a contrast is called after its leading variable, unless that is too long to say again."""
     upward = analysis.components.loadings[leading, 0] > 0
-    return {"high": analysis.variables[leading[upward][0]], "low": analysis.variables[leading[~upward][0]]}
+    high, low = (analysis.variables[leading[side][0]] for side in (upward, ~upward))
+    if length(high + low) > LONGEST_SIDES:
+        return note("headline.groups_at_ends" if "column" in ends else "headline.at_ends", **ends)
+    return note(
+        "headline.groups_two_ends" if "column" in ends else "headline.two_ends", high=high, low=low, **ends
+    )

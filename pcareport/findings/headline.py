@@ -22,8 +22,11 @@ from pcareport.findings.meaning import (
 )
 from pcareport.notes import Note, note
 from pcareport.stats.arrays import Indices, Mask
+from pcareport.text.lines import length
 
-NAME_CHARACTERS, NEARLY_AS_FAR, RELATED = 60, 0.8, 0.1
+NAME_CHARACTERS, NEARLY_AS_FAR = 60, 0.8
+# Correlations: of two variables that go together, and of a steady trend with time.
+RELATED, STEADY = 0.1, 0.85
 DIFFERENCES = {
     "single": "headline.single",
     "loose": "headline.single",
@@ -102,6 +105,12 @@ def _difference(analysis: Analysis, first: Meaning, leading: Indices, negative: 
         ), two_sided
     if analysis.trend:
         values = {"high": high, "low": low}
+        if direction := _direction(analysis):
+            if two_sided:
+                return note(
+                    "headline.rise_and_fall" if direction > 0 else "headline.fall_and_rise", **values
+                ), True
+            return note("headline.rise" if direction > 0 else "headline.fall", high=high), False
         along = note("headline.over_time" if analysis.time_name else "headline.down_the_rows")
         return note(
             "headline.opposed_trend" if two_sided else "headline.trend", along=along, **values
@@ -120,7 +129,16 @@ def _difference(analysis: Analysis, first: Meaning, leading: Indices, negative: 
     return note(DIFFERENCES[shape], high=high, low=low), two_sided
 
 
+def _direction(analysis: Analysis) -> int:
+    """1 or -1 where the first component keeps rising or falling with time, and otherwise 0."""
+    sample = analysis.scan.sample
+    if (times := analysis.times(sample)) is None or np.isnan(times).any():
+        return 0
+    r = np.corrcoef(times, analysis.project(sample)[:, 0])[0, 1]
+    return int(np.sign(r)) if abs(r) > STEADY else 0
+
+
 def _few(names: tuple[str, ...], most: int) -> tuple[str, ...]:
     """Fewer where they are long."""
-    fitting = int((np.cumsum([len(name) for name in names[:most]]) <= NAME_CHARACTERS).sum())
+    fitting = int((np.cumsum([length(name) for name in names[:most]]) <= NAME_CHARACTERS).sum())
     return names[: max(fitting, 2 if most > 2 else 1)]

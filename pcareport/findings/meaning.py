@@ -210,7 +210,10 @@ def against_average(analysis: Analysis, variable: int, value: float) -> Note:
         "value": quantity(analysis, variable, value, mean),
         "mean": quantity(analysis, variable, mean, value),
     }
-    changed = analysis.model.preparation.changes
-    return note(
-        "caution.change" if changed else "caution.value", variable=analysis.variables[variable], **figures
-    )
+    name, done = analysis.variables[variable], analysis.model.preparation
+    if done.changes and name in done.logs:
+        figures = {
+            "value": note("format.share", value=np.expm1(value)),
+            "mean": note("format.share", value=np.expm1(mean)),
+        }
+    return note("caution.change" if done.changes else "caution.value", variable=name, **figures)

@@ -7,7 +7,15 @@ import numpy as np
 from pcareport.analysis import Analysis
 from pcareport.analysis.outliers import Cause, UnusualRow
 from pcareport.data.column_names import names_a_level
-from pcareport.findings.meaning import SIGNIFICANT, against_average, quantity, row_name
+from pcareport.data.values.notation import LONGEST_SCALE
+from pcareport.findings.meaning import (
+    MOST_LED,
+    SIGNIFICANT,
+    against_average,
+    naming_drivers,
+    quantity,
+    row_name,
+)
 from pcareport.model.frames import component_keys
 from pcareport.notes import Note, note
 from pcareport.stats.arrays import Mask
@@ -21,6 +29,8 @@ STABLE = 0.85
 LEADS, NEARLY_ALWAYS = 0.4, 0.85
 POOR_COMMUNALITY = 0.5
 FEW_ROWS = 20
+# A standard deviation, in means. Marks and heights vary less.
+WIDE_SPREAD = 0.5
 # With more than this share of rows past the limits, it is the data that is not normal.
 WIDESPREAD = 0.05
 
@@ -137,6 +147,27 @@ def negative_amounts(analysis: Analysis, components: int) -> list[Note]:
     return [note("units.negative", count=len(names), names=names)] * bool(names)
 
 
+def only_size(analysis: Analysis) -> list[Note]:
+    """Counts that all grow together may show no more than how large each row is."""
+    loadings, sample = analysis.components.loadings[:, 0], analysis.scan.sample
+    leading = naming_drivers(loadings)[:MOST_LED]
+    if (
+        analysis.time_name
+        or analysis.trend
+        or analysis.indicators
+        or len(leading) < 3
+        or (loadings[leading] < 0).any()
+    ):
+        return []
+    values = analysis.original(sample.values)[:, leading]
+    whole = (np.isclose(values, np.rint(values), rtol=0) | sample.filled[:, leading]).all(axis=0)
+    counts = whole & (values.min(axis=0) >= 0) & (values.std(axis=0) > WIDE_SPREAD * values.mean(axis=0))
+    counts &= values.max(axis=0) > LONGEST_SCALE
+    return [note("units.size", key=analysis.components.keys[0])] * bool(
+        counts[:3].all() and counts.mean() > 0.5
+    )
+
+
 def poorly_described(analysis: Analysis) -> Note | None:
     measured = analysis.communalities.head(len(analysis.variables) - analysis.indicators)
     poor = measured.sort("communality", maintain_order=True)
@@ -190,7 +221,8 @@ def causes(analysis: Analysis, row: UnusualRow) -> tuple[Note, ...]:
         pair = np.zeros((2, len(analysis.variables)))
         pair[:, at] = cause.value, cause.expected
         value, expected = analysis.original(pair)[:, at]
-        if row.kind == "extreme" or _is_bound(analysis, at) or value == expected:
+        changes = analysis.model.preparation.changes
+        if row.kind == "extreme" or _is_bound(analysis, at) or changes or value == expected:
             return against_average(analysis, at, value)
         figures = {
             "value": quantity(analysis, at, value, expected),

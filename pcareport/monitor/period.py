@@ -94,6 +94,12 @@ class JudgedPeriod:
         return self._in_units(self.step.expected + self.step.shared)
 
     @cached_property
+    def signed(self) -> Mask:
+        """By measure: whether it is often negative, as a balance is."""
+        past = self.series.values[: self.now + 1]
+        return np.asarray((past < 0).sum(axis=(0, 1)) > np.isfinite(past).sum(axis=(0, 1)) / 10)
+
+    @cached_property
     def z(self) -> Matrix:
         return ratio(self.step.misses, self.step.sd)
 

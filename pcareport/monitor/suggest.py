@@ -147,6 +147,8 @@ def _adds_up(name: str, cells: pl.DataFrame, rows: int) -> bool:
         return False
     if cells.n_unique(["day", "value"]) == cells["day"].n_unique() < cells.height / 2:
         return False  # a figure of the day, repeated on each of its rows
+    if value.max() == 100 and (value % 1 != 0).any():
+        return False  # a percentage
     if MONEY.search(words) or AMOUNT.search(words):
         return True
     if cells.height < MOSTLY_FILLED * rows and value.min() == 1 == value.mode().min():

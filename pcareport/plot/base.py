@@ -8,7 +8,7 @@ import numpy as np
 from pcareport.analysis import Analysis
 from pcareport.analysis.rows import Rows
 from pcareport.findings.analysis import Findings
-from pcareport.findings.meaning import Meaning
+from pcareport.findings.meaning import Meaning, row_name
 from pcareport.plot.canvas import NamedRows
 from pcareport.plot.ordering import is_ordered
 from pcareport.stats.arrays import Indices, Matrix
@@ -81,8 +81,12 @@ class Plots:
     @cached_property
     def _row_names(self) -> list[str]:
         numbered = self.translate("row.numbered", label="{}")
+        if self.analysis.date_step != "day":
+            return [self.translate(row_name(self.analysis, label)) for label in self._rows.labels]
         return [
-            clip(label) if isinstance(label, str) else numbered.replace("{}", str(label))
+            clip(str(self.analysis.day(label) or label))
+            if isinstance(label, str)
+            else numbered.replace("{}", str(label))
             for label in self._rows.labels
         ]
 

@@ -30,8 +30,8 @@ ARROW_REACH = 0.42
 MOST_LEVELS = 12
 # Page one has few arrows, and its reader no legend, so their labels may take three lines.
 LONGEST_KEY_LABEL = 72
-# A label to about this many square points of plot keeps it readable.
-AREA_PER_LABEL = 3200
+# A label, or a letter of an arrow's, to about this many square points of plot keeps it readable.
+AREA_PER_LABEL, AREA_PER_LETTER = 3200, 600
 MOST_ALL_NAMED = 60
 # The squared Mahalanobis distance that holds 95% in a plane.
 INSIDE_ELLIPSE = 5.99
@@ -62,10 +62,14 @@ class ScoreMaps(VariablePlots, TimePlots):
         """Page one's figure. A companion needs more height on a phone."""
         whole = width, height * (1.6 if self.companion and width < NARROWEST_PAIR else 1)
         size = shared(whole)[0] if self.companion else whole
-        tips = self._directions(self._leading)
+        names = self._names(self._leading, LONGEST_KEY_LABEL)
+        fitting = max(
+            int((np.cumsum(list(map(length, names))) <= size[0] * size[1] / AREA_PER_LETTER).sum()), 2
+        )
+        tips = self._directions(self._leading[:fitting])
         levels, level_names = self._levels
         plot, points = self._map(0, 1, size, np.vstack([tips, levels]), named=True)
-        self._draw_arrows(plot, tips, self._names(self._leading, LONGEST_KEY_LABEL))
+        self._draw_arrows(plot, tips, names[:fitting])
         plot.points(levels, color=INK, marker="P", markersize=6)
         told = np.flatnonzero(np.isin(self._rows.positions, self.findings.named_rows))
         self._name_rows(plot, points, told, insist=True)
@@ -112,19 +116,16 @@ class ScoreMaps(VariablePlots, TimePlots):
 
     @cached_property
     def _leading(self) -> Indices:
-        """The strongest measurements on each side of both components."""
-        loadings = plane(self._loadings, 0, 1)
-        chosen: list[int] = []
-        for axis, column in enumerate(loadings.T):
+        """The strongest measurements on each side of the kept components, the sides taking turns."""
+        ranks: dict[int, int] = {}
+        for axis, column in enumerate(plane(self._loadings, 0, 1).T[: self.analysis.model.k]):
             leading = [int(i) for i in drivers(column) if i < self._measurements and column[i]]
-            sides = [[i for i in leading if sign * column[i] > 0] for sign in (1, -1)]
-            for side in sides:
+            for side in ([i for i in leading if sign * column[i] > 0] for sign in (1, -1)):
                 # The headline names up to three that go together, or two on each side.
                 alone = len(side) == len(leading) or (not axis and side[:3] == leading[:3])
-                most = 1 if self.curved else 3 if alone else 2
-                lengthy = sum(map(length, self._names(np.array(side[:most], int)))) > 2 * LONGEST_LABEL
-                chosen += side[: most - lengthy]
-        return np.array(list(dict.fromkeys(chosen)), int)
+                for rank, variable in enumerate(side[: 1 if self.curved else 3 if alone else 2]):
+                    ranks.setdefault(variable, rank)
+        return np.array(sorted(ranks, key=ranks.__getitem__), int)
 
     @cached_property
     def _levels(self) -> tuple[Matrix, list[str]]:

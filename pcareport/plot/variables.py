@@ -1,5 +1,7 @@
 """Plots of the variables: their loadings and their correlations."""
 
+import re
+
 import numpy as np
 
 from pcareport.findings import captions
@@ -30,6 +32,7 @@ NEGATIVE = ("#fdf4ea", "#fbe4cb", "#f9d4ab", "#f5c088", "#f0ab64")
 # Without numbers over them, the tints can be stronger.
 DEEP_POSITIVE = ("#d9e9f5", "#9fc9e6", "#5ba3d2", "#1f7db9", "#0b4f7c")
 DEEP_NEGATIVE = ("#fbe4cb", "#f5c088", "#e9953f", "#cc6a10", "#8f3d00")
+LONGEST_TICK = 14
 COMPONENT_LINES: tuple[Style, ...] = (
     {"color": INK, "linestyle": "-"},
     {"color": RED, "linestyle": "-"},
@@ -172,12 +175,14 @@ class VariablePlots(Plots):
         count = len(run)
         places = evenly(np.arange(count), MOST_CURVE_POINTS)
         room = size[0] - 50
-        widest = max(self.fonts.width(name, SMALL) for name in self._names(run[places]))
+        names = self._names(run)
+        if max(map(len, names)) > LONGEST_TICK:  # only what tells them apart
+            words = [re.findall(r"[\d.]+|[^\W\d]+", name) for name in names]
+            shared = set(words[0]).intersection(*words)
+            names = [" ".join(word for word in each if word not in shared) for each in words]
+        widest = max(self.fonts.width(names[i], SMALL) for i in places)
         named = np.arange(0, count, int(np.ceil(count * min(widest + 9, room / 2) / room)))
-        ticks = [
-            (float(i), self.fonts.fitted(name, SMALL, room / 2.2))
-            for i, name in zip(named, self._names(run[named]), strict=True)
-        ]
+        ticks = [(float(i), self.fonts.fitted(names[i], SMALL, room / 2.2)) for i in named]
         values = self._loadings[run[places]][:, indices]
         styles = COMPONENT_LINES[: len(indices)]
         legend = [(self.findings.components[m].key, style) for m, style in zip(indices, styles, strict=True)]

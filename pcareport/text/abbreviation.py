@@ -18,12 +18,12 @@ NEARLY_ALL, MANY, LONG_STEM = 0.7, 0.3, 24
 FEWEST_ALIKE = 3
 SHORTEST_SHARED = 6
 _NUMBERING = re.compile(r"(\S{0,4}?\d+[a-z]?(?:[.:)）．：_]\s*|\s+|(?=[^\x00-\x7f])))?(.*)", re.S)
-_WORD = re.compile(r"[^\x00-\u2e7f]|[^\s_.\u2e80-\U0010ffff]+[\s_.]*|[\s_.]+")
-_UNIT = re.compile(r"[(（][^()（）]{1,16}[)）]")
+_WORD = re.compile(r"[^\x00-\u2e7f]|[):\]/]|[^\s_.):\]/\u2e80-\U0010ffff]+[\s_.]*|[\s_.]+")
+_UNIT = re.compile(r"[(（【][^()（）【】]{1,16}[)）】]")
 _MEASURE = re.compile(r"(?i)[円千万億%％$€£¥]|thousand|million|billion|000")
 # 組 合 数, spread over its cell.
 _SPREAD = re.compile(r"(?<![^\s(（])([\u3040-\u9fff])[ \u3000]+(?=[\u3040-\u9fff](?![^\s)）]))")
-_TRIMMED = " \u3000:：-–_.、"
+_TRIMMED = " \u3000:：-–_.、/"
 
 
 @dataclass(frozen=True)
@@ -113,7 +113,7 @@ def _without_stems(names: Sequence[str]) -> tuple[dict[str, str], dict[str, str]
 
 def _with_unit(name: str, rest: str) -> str:
     """Figures need their unit, though all names share it, and a unit alone is no name."""
-    if _UNIT.fullmatch(rest):
+    if rest and not _UNIT.sub("", rest).strip():
         return str(_NUMBERING.findall(name)[0][1])
     units = [unit for unit in _UNIT.findall(name.replace(rest, "", 1)) if _MEASURE.search(unit)]
     return f"{rest} {units[-1]}" if units and rest else rest
@@ -122,11 +122,20 @@ def _with_unit(name: str, rest: str) -> str:
 def _differences(texts: list[list[str]]) -> list[str]:
     opening = _shared(texts)
     ending = _shared([words[opening:][::-1] for words in texts])
+    while not _is_closed(texts[0][:opening]):
+        opening -= 1
+    while ending and not _is_closed(texts[0][-ending:]):
+        ending -= 1
     # A number would not read as the start of a name, so it keeps the words just before it.
     if all("".join(words[opening : len(words) - ending]).strip(_TRIMMED)[:1].isdecimal() for words in texts):
         kept = list(accumulate(map(length, reversed(texts[0][:opening]))))
         opening = max(opening - bisect_left(kept, SHORTEST_SHARED) - 1, 0)
     return ["".join(words[opening : len(words) - ending]).strip(_TRIMMED) for words in texts]
+
+
+def _is_closed(words: list[str]) -> bool:
+    """Whether they can go without leaving half a pair of brackets."""
+    return len(re.findall(r"[(（\[【]", "".join(words))) == len(re.findall(r"[)）\]】]", "".join(words)))
 
 
 def _shared(texts: list[list[str]]) -> int:

@@ -36,6 +36,7 @@ def reason(name, values):
         ("Day of the week", ROW % 5 + 2, "date"),
         ("Reason for absence", ROW % 15, "category"),
         ("schoolid", 1_200 + 17 * (ROW // 8), "identifier"),
+        ("TRANSECT", 1 + ROW // 3, "identifier"),
         ("Sample", ROW % 2, "category"),
         ("Sex", ROW % 2 + 1, "category"),
         ("Race", ROW % 5 + 1, "category"),

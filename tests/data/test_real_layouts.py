@@ -320,3 +320,23 @@ def test_a_rank_and_a_year_of_an_era_are_no_measurements(themed):
     )
     assert left_out(table) == {"HDI rank": "ranking", "年度": "date"}
     assert not left_out(themed(40).select(pl.all().rank("ordinal").name.suffix(" rank")))
+
+
+def test_a_line_of_item_codes_above_the_names_is_no_row(saved, shops):
+    rows = shops()
+    assert (
+        pcareport.read(saved("表番号：,1,,,\n\n,2,13,27,154\n," + rows.write_csv().partition(",")[2])).rows()
+        == rows.rows()
+    )
+
+
+def test_a_dash_is_none_in_a_rate_as_in_the_counts_beside_it(saved):
+    cases = [0, 1, 1, 40, 25, 31, 0, 52, 18, 27]
+    text = "ward,cases,rate\n" + "".join(f"W{i}x,{n or '-'},{n / 4 or '-'}\n" for i, n in enumerate(cases))
+    assert pcareport.read(saved(text))["rate"].to_list() == [n / 4 for n in cases]
+
+
+def test_a_dummy_variable_of_a_text_column_does_not_shape_the_components(themed):
+    job = pl.Series("job", ["clerk", "chef", "nurse"] * 20)
+    table = themed(60).with_columns(job, is_chef=(job == "chef").cast(int), flag=pl.int_range(60) % 4 // 3)
+    assert left_out(table).keys() == {"job", "is_chef"}

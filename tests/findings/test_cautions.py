@@ -139,6 +139,12 @@ def test_a_column_in_two_units_is_told_and_a_spectrum_is_not(cautions, said, the
     assert "copies" not in cautions(spectrum)
 
 
+def test_an_exact_copy_is_told_even_in_a_trend(cautions, prices):
+    table = prices()
+    found = cautions(table.with_columns(again=pl.col(table.drop("day").columns[0])))
+    assert "trend" in found and found["copies"]["variables"] == ["again"]
+
+
 def test_frequent_readings_that_come_back_every_day_are_no_trend(cautions):
     rng = np.random.default_rng(0)
     cycle = np.sin(np.arange(2000) * 2 * np.pi / 100)[:, None] + 0.05 * rng.normal(size=(2000, 4))

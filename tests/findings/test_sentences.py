@@ -233,6 +233,21 @@ def test_variables_of_one_side_that_oppose_each_other_are_not_named_together():
     assert "to those high in public." in pcareport.Report(pcareport.analyze(table)).verdict
 
 
+@pytest.mark.parametrize(("sign", "told"), [(1, "a rise over time in"), (-1, "a fall over time in")])
+def test_a_steady_trend_is_told_with_its_direction(sign, told):
+    rng = np.random.default_rng(0)
+    values = 50 + sign * np.arange(200)[:, None] / 10 + 0.3 * rng.normal(size=(200, 4))
+    table = pl.DataFrame(values).with_columns(day=pl.date(2026, 1, 1) + pl.duration(days=pl.int_range(200)))
+    assert told in pcareport.Report(pcareport.analyze(table)).verdict
+
+
+def test_counts_that_grow_together_may_only_show_size(said):
+    rng = np.random.default_rng(0)
+    counts = rng.poisson(rng.lognormal(5, 0.8, (80, 1)) * [1, 2, 3, 4])
+    assert "may only mean a larger row" in said(counts)[0]
+    assert "larger row" not in said(counts + 9000)[0]
+
+
 def test_filled_cells_are_told_by_the_columns_that_hold_them(said, themed):
     row = pl.int_range(200)
     table = themed(200).with_columns(pl.when(row % 4 > 0).then("v0"), same=1)

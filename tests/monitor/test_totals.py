@@ -1,4 +1,5 @@
 import datetime as dt
+import re
 
 import numpy as np
 import polars as pl
@@ -210,3 +211,13 @@ def test_steady_measures_that_nearly_add_up_are_expected_each_by_itself():
     levels = [900, 400, 1301.5]
     table = pl.DataFrame(np.random.default_rng(0).normal(levels, 0.01, (20, 3))).with_columns(week=weeks)
     assert next(replay(table, start=LAST)).summary["usual"].to_list() == pytest.approx(levels, abs=0.1)
+
+
+@pytest.mark.parametrize(("name", "level"), [("growth (%)", 15), ("balance", 0)])
+def test_the_gap_of_a_rate_or_a_balance_is_not_a_percentage_of_it(name, level):
+    values = level + 2 + np.tile([-6.5, 9.0, -3.0, 4.0], 5)
+    values[-1] = level + 12
+    table = pl.DataFrame({"week": np.datetime64(FIRST) + 7 * np.arange(20), name: values})
+    assert re.search(
+        r"came to [\d.]+, [\d.]+ (points )?above", Report(next(replay(table, start=LAST))).verdict
+    )

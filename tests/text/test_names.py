@@ -29,6 +29,19 @@ def test_a_shared_stem_is_dropped_even_beside_other_questions(pattern, topics):
     assert short.legend(names) == list(zip(topics, names, strict=True))
 
 
+@pytest.mark.parametrize(
+    ("pattern", "short"),
+    [
+        ("企業物価指数(月次):[{}]総平均", "[{}]総平均"),
+        ("{}の年度末の残高(当期末)【百万円】", "{} 【百万円】"),
+    ],
+)
+def test_no_bracket_is_left_open_and_no_unit_lost(pattern, short):
+    topics = ["国内企業物価", "輸出物価の円ベース", "輸入品"]
+    names = [pattern.format(topic) for topic in topics]
+    assert [shorten(names)(name) for name in names] == [short.format(topic) for topic in topics]
+
+
 def test_a_short_opening_that_is_part_of_the_meaning_stays():
     names = [*STATEMENTS, "My manager listens to me", "My manager treats everyone in the team fairly"]
     assert [shorten(names)(name) for name in names] == names

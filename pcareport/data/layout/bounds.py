@@ -99,11 +99,17 @@ class _HeaderFinder:
         if first is None:
             top = next(row for row in rows if self.filled[row] >= min(self.usual, max(self.filled)))
             return top, top + 1
-        # Export details and each column's year can look like data, but a full row of names follows them.
+        # Export details, or each column's year or code, can look like data, but a row of names follows.
         for row in range(first + 1, min(first + 20, (len(rows) + first) // 2 + 1, len(rows) - 1)):
             years = all(_are_years(self._numbers(between)) for between in range(first, row))
             apart = years or not self._adjoins(row) or self.filled[row] > max(self.filled[first:row])
-            if apart and self._is_names(row) and self.filled[row] >= self.usual and self._is_data(row + 1):
+            codes = (
+                row == first + 1
+                and WORD not in self.patterns[first]
+                and self.filled[row] >= self.filled[first]
+            )
+            full = codes or (apart and self.filled[row] >= self.usual)
+            if full and self._is_names(row) and self._is_data(row + 1):
                 fullest = max(self.filled[:row]) < self.filled[row]
                 if fullest or years or not any(map(self._is_names, range(first))):
                     first = row + 1

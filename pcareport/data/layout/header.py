@@ -81,7 +81,7 @@ def named_from_above(names: list[str], above: Sequence[Sequence[str]]) -> list[s
     """In a tall header of merged cells, a column's only name may stand far above the others."""
     names = list(names)
     for cells in reversed(above):
-        if sum(bool(cell.strip()) for cell in cells) >= FEWEST_NAMES:
+        if sum(bool(cell.strip()) for cell in cells) >= FEWEST_NAMES and not cells[0].endswith((":", "：")):
             for index, cell in enumerate(cells[: len(names)]):
                 if not names[index] and (name := " ".join(cell.split())) not in names:
                     names[index] = name

@@ -134,8 +134,10 @@ class Notation:
         # Or they withhold the smallest counts, beside which the others are huge.
         shown |= any(values.min() <= WITHHELD < values.max() / 100 for values in counts.values())
         shown &= not any((values == 0).any() for values in known.values())
-        for position in known:
-            self.settle(position, dash_is_zero=shown and position in counts)
+        for position, values in known.items():
+            # The rates beside such counts go down to nearly nothing too.
+            small = len(values) > 0 and 0 < values.min() < np.median(values) / 4
+            self.settle(position, dash_is_zero=bool(shown and (position in counts or small)))
         return {position: where for position, where in dashed.items() if self[position].dash_is_zero}
 
     def _words(self, position: int, cells: Cells) -> dict[Reading, Mask]:
