@@ -45,7 +45,9 @@ _ENTITY = re.compile(
 _POSITION = re.compile(r"index|idx|row|rowname|rownames|obs|unnamed 0|#|連番|通番|項番")
 _NUMBERED = re.compile(r"(^| )(no|nr|num|number|n[uú]m[eé]ro|nummer|key|serial)$")
 _RANK = re.compile(r"\b(rank(ing)?|rk)\b|順位")
-_PLACE = re.compile(r"(^| )(place|pos|position|division|lot|block?|zone|ward|round|wave|month)$|ランク")
+_PLACE = re.compile(
+    r"(^| )(place|pos|position|division|lot|block?|zone|ward|round|run|wave|event|month)$|ランク"
+)
 # As in schoolid and statecode, but also in paid and acid.
 _RUN_TOGETHER = re.compile(r"(..id|idno|code)$")
 # These date a row. A year of birth, or of founding, measures it.

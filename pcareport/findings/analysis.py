@@ -23,7 +23,7 @@ from pcareport.findings.suggestions import suggestions
 from pcareport.notes import Note, note
 
 LINKS_ON_PAGE_ONE, LINKS_IN_FULL = 2, 6
-LEADING = 3
+LEADING, LISTED = 3, 6
 SLIGHT_LOSS = 0.02
 
 
@@ -81,6 +81,7 @@ def find(analysis: Analysis) -> Findings:
     leading = min(trust.standing_out(analysis), LEADING)
     highlights = [
         *trust.negative_amounts(analysis, min(model.k, LEADING)),
+        *trust.weakly_related(analysis),
         *trust.only_size(analysis),
         # Each component tells of the rows that it leans on.
         *(one.sentence for one in warnings if one not in slight and one.code != "dominant_rows"),
@@ -141,7 +142,7 @@ def subject(analysis: Analysis) -> Note:
 
 
 def _tentative(analysis: Analysis, components: list[Meaning]) -> list[Note]:
-    keys = tuple(one.key for one in components if one.tentative)
+    keys = tuple(one.key for one in components[:LISTED] if one.tentative)
     if not keys or trust.has_no_structure(analysis):
         return []
     return [note("chance.tentative", count=len(keys), keys=trust.as_span(keys))]

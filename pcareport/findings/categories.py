@@ -38,12 +38,13 @@ def links(analysis: Analysis) -> list[Link]:
     k, found = analysis.model.k, []
     level = SIGNIFICANT / max(k * len(analysis.categories), 1)
     for category in analysis.categories:
-        # Of "Rivalry" and "rivalry", the rarer is a slip.
+        # Of "Rivalry" and "rivalry", the rarer is a slip, unless it is common too.
         usual = {fold(category.levels[i]): i for i in np.argsort(category.counts, kind="stable").tolist()}
         large = [
             i
-            for i in sorted(usual.values())
-            if category.counts[i] >= _fewest(category) and category.levels[i] != POOLED
+            for i, level in enumerate(category.levels)
+            if category.counts[i] >= (_fewest(category) if i in usual.values() else AMPLE_ROWS)
+            and level != POOLED
         ]
         # A subject is the rows' own name, and an analysed category is part of the components.
         if len(large) < 2 or (analysis.repeated and category.name == analysis.model.label):

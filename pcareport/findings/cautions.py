@@ -13,11 +13,14 @@ from pcareport.findings import trust
 from pcareport.findings.meaning import against_average, average, row_name
 from pcareport.model.screen import MOST_DROPPED
 from pcareport.notes import Note, note
+from pcareport.stats.totals import total_columns
 
 # One row's share of a component: enough to warn of, and enough to name the component after it.
 LEANS, MOSTLY = 0.25, 0.5
 # In standard deviations.
 FAR = 4
+# Of the variance that a component has beyond that of one variable.
+OUTLASTING = 0.8
 # In a smaller table an ordinary row can hold a quarter.
 ROWS_FOR_LEANING, ROWS_FOR_MOSTLY = 30, 10
 # Rows that were left out differ by this many standard deviations, and by three standard errors.
@@ -32,6 +35,7 @@ Code = Literal[
     "trend",
     "dominant_rows",
     "skewed",
+    "totals",
     "copies",
     "rows_lost",
     "dominant_variable",
@@ -55,6 +59,8 @@ class DominantRow:
     others: int
     """How many more rows lie far out on the component, and `joint_share` what all of them hold."""
     joint_share: float
+    alone: bool
+    """Whether the component is that row's doing, and would not be there without it."""
 
 
 def cautions(analysis: Analysis, dominating: Mapping[int, DominantRow]) -> list[Caution]:
@@ -82,7 +88,7 @@ def cautions(analysis: Analysis, dominating: Mapping[int, DominantRow]) -> list[
         particulars = {"variables": skew.columns, "agreement": skew.agreement, "option": "--transform auto"}
         found.append(Caution("skewed", sentence, particulars))
     # A trend, or a few huge rows, make any columns look nearly like copies.
-    found += _copies(analysis, EXACT_COPY if found else COPY) + _rows_lost(analysis)
+    found += (_totals(analysis) or _copies(analysis, EXACT_COPY if found else COPY)) + _rows_lost(analysis)
     if not model.pca.standardized and (dominance := trust.dominance(analysis)):
         found.append(Caution("dominant_variable", dominance, dominance.values))
     if analysis.effective_rows < trust.FEW_ROWS:
@@ -111,8 +117,20 @@ def dominant_rows(analysis: Analysis) -> dict[int, DominantRow]:
             row = both[shares.argmax(keepdims=True)]
             pull = analysis.model.pca.standardize(row.values[0]) * analysis.components.loadings[:, index]
             variable, others = int(np.abs(pull * ~row.filled[0]).argmax()), max(int(far.sum()) - 1, 0)
-            found[index] = DominantRow(row, float(shares.max()), variable, others, float(shares[far].sum()))
+            alone = bool(shares.max() > MOSTLY) and not _outlasts(analysis, index, row)
+            found[index] = DominantRow(
+                row, float(shares.max()), variable, others, float(shares[far].sum()), alone
+            )
     return found
+
+
+def _outlasts(analysis: Analysis, index: int, row: Rows) -> bool:
+    """Whether its variables go together nearly as much without that row, as counts do without a capital."""
+    sample, loadings = analysis.scan.sample, analysis.components.loadings[:, index]
+    rest = sample.values[sample.positions != row.positions[0]]
+    spread = rest.std(axis=0)
+    variance = (rest / np.where(spread > 0, spread, np.inf) @ loadings).var() / (loadings @ loadings)
+    return bool(variance - 1 > OUTLASTING * (loadings @ loadings - 1) > OUTLASTING)
 
 
 def _extreme_value(analysis: Analysis, dominant: DominantRow) -> Note:
@@ -128,7 +146,7 @@ def leaning(analysis: Analysis, key: str, dominant: DominantRow) -> Note:
         "row": row_name(analysis, dominant.row.labels[0]),
         "value": _extreme_value(analysis, dominant),
     }
-    if dominant.share > MOSTLY:
+    if dominant.alone:
         return note("caution.mostly_one_row", share=dominant.share, **told)
     if dominant.others:
         return note("caution.leans_on_rows", share=dominant.joint_share, count=dominant.others + 1, **told)
@@ -141,15 +159,28 @@ def _copies(analysis: Analysis, least: float) -> list[Caution]:
     if not 3 < width <= MOST_COMPARED or analysis.rows_used < trust.FEW_ROWS:
         return []
     alike = np.tril(np.abs(analysis.correlations(slice(width))) >= least, -1)
-    copies = np.flatnonzero(alike.any(axis=1))
-    if not 0 < 2 * len(copies) <= width:
+    repeating = alike.any(axis=1)
+    if not 0 < 2 * repeating.sum() <= width:
         return []
+    alike[:, repeating] = False  # a copy is not itself an original
+    copies = np.flatnonzero(alike.any(axis=1))
     names, originals = (
         tuple(dict.fromkeys(analysis.variables[i] for i in each))
         for each in (copies, alike[copies].argmax(axis=1))
     )
     sentence = note("caution.copies", count=len(names), names=names, originals=originals)
     return [Caution("copies", sentence, {"variables": names, "originals": originals})]
+
+
+def _totals(analysis: Analysis) -> list[Caution]:
+    width, sample = len(analysis.variables) - analysis.indicators, analysis.scan.sample
+    complete = analysis.original(sample.values)[~sample.filled.any(axis=1), :width]
+    if not (3 < width <= MOST_COMPARED and len(complete)) or analysis.model.preparation.changes:
+        return []
+    names = tuple(analysis.variables[at] for at in total_columns(complete))
+    return [
+        Caution("totals", note("caution.totals", count=len(names), names=names), {"variables": names})
+    ] * bool(names)
 
 
 def _rows_lost(analysis: Analysis) -> list[Caution]:

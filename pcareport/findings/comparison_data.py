@@ -89,7 +89,10 @@ def left_out(comparison: Comparison, numeric: bool) -> list[Note]:
         and name not in (columns.date, columns.group, *columns.label, *comparison.history.passing_label)
         and (name in columns.numeric) == numeric
     ]
-    reasons = reading.by_reason(excluded, reading.NAMED_IN_FULL)
+    reasons = reading.by_reason((one for one in excluded if one[1] != "by_request"), reading.NAMED_IN_FULL)
+    reasons += reading.by_reason(
+        (one for one in excluded if one[1] == "by_request"), reading.NAMED_ON_PAGE_ONE
+    )
     return [note("basis.left_out", reasons=reasons)] if reasons else []
 
 

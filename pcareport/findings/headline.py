@@ -8,7 +8,7 @@ import numpy as np
 from pcareport.analysis import Analysis
 from pcareport.findings import trust
 from pcareport.findings.categories import Link
-from pcareport.findings.cautions import MOSTLY, DominantRow
+from pcareport.findings.cautions import DominantRow
 from pcareport.findings.ends import who_stands_at_the_ends
 from pcareport.findings.interpretation import levels
 from pcareport.findings.meaning import (
@@ -26,7 +26,7 @@ from pcareport.text.lines import length
 
 NAME_CHARACTERS, NEARLY_AS_FAR = 60, 0.8
 # Correlations: of two variables that go together, and of a steady trend with time.
-RELATED, STEADY = 0.1, 0.85
+RELATED, STEADY = 0.15, 0.85
 DIFFERENCES = {
     "single": "headline.single",
     "loose": "headline.single",
@@ -49,7 +49,7 @@ def headline(
 ) -> Headline:
     if trust.has_no_structure(analysis):
         return Headline(note("headline.no_structure"))
-    if 0 in dominant and dominant[0].share > MOSTLY:
+    if 0 in dominant and dominant[0].alone:
         row, variable = dominant[0].row, analysis.variables[dominant[0].variable]
         sizes = np.abs(analysis.control.correlation.standardize(row.values[0]))
         alike = int((sizes > NEARLY_AS_FAR * sizes.max()).sum())

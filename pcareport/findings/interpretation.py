@@ -7,7 +7,7 @@ from pcareport.analysis import Analysis
 from pcareport.analysis.scan import DESCRIBED_COMPONENTS
 from pcareport.findings import categories, meaning, trust
 from pcareport.findings.categories import Link
-from pcareport.findings.cautions import MOSTLY, DominantRow, leaning
+from pcareport.findings.cautions import DominantRow, leaning
 from pcareport.findings.meaning import Meaning, row_name
 from pcareport.notes import Note, note
 
@@ -46,12 +46,8 @@ def interpret(
         name, gist = one.name, one.gist
         if index in dominant:
             warning = leaning(analysis, one.key, dominant[index])
-            gist = (
-                warning
-                if dominant[index].share > MOSTLY
-                else note("verdict.joined", first=gist, second=warning)
-            )
-        if index in dominant and dominant[index].share > MOSTLY:
+            gist = warning if dominant[index].alone else note("verdict.joined", first=gist, second=warning)
+        if index in dominant and dominant[index].alone:
             name = note("name.one_row", row=row_name(analysis, dominant[index].row.labels[0]))
         elif index == 0 and analysis.trend and not components.rotated:
             name = note("name.trend")

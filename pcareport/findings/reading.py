@@ -145,6 +145,7 @@ def _format(log: ReadLog) -> list[Note]:
                 others=book.others,
             )
         )
+        notes += [note("reading.override", option="--sheet")] * bool(book.others)
     return notes
 
 

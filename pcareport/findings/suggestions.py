@@ -26,7 +26,7 @@ def suggestions(analysis: Analysis, warnings: Sequence[Caution]) -> list[Note]:
             note("suggestion.doubtful", count=len(doubtful), names=doubtful, option=_exclude(doubtful))
         )
     for caution in warnings:
-        if caution.code == "copies":
+        if caution.code in ("totals", "copies"):
             notes.append(note("suggestion.exclude", option=_exclude(caution.particulars["variables"])))
         elif caution.code in REMEDIES:
             notes.append(note(REMEDIES[caution.code], **caution.particulars))

@@ -29,6 +29,8 @@ STABLE = 0.85
 LEADS, NEARLY_ALWAYS = 0.4, 0.85
 POOR_COMMUNALITY = 0.5
 FEW_ROWS = 20
+# Cohen (1988) calls this a medium effect.
+WEAK_CORRELATION = 0.3
 # A standard deviation, in means. Marks and heights vary less.
 WIDE_SPREAD = 0.5
 # With more than this share of rows past the limits, it is the data that is not normal.
@@ -160,12 +162,21 @@ def only_size(analysis: Analysis) -> list[Note]:
     ):
         return []
     values = analysis.original(sample.values)[:, leading]
-    whole = (np.isclose(values, np.rint(values), rtol=0) | sample.filled[:, leading]).all(axis=0)
+    whole = (np.isclose(values, np.rint(values), rtol=1e-12) | sample.filled[:, leading]).all(axis=0)
     counts = whole & (values.min(axis=0) >= 0) & (values.std(axis=0) > WIDE_SPREAD * values.mean(axis=0))
     counts &= values.max(axis=0) > LONGEST_SCALE
     return [note("units.size", key=analysis.components.keys[0])] * bool(
         counts[:3].all() and counts.mean() > 0.5
     )
+
+
+def weakly_related(analysis: Analysis) -> list[Note]:
+    """In a long table, a pattern can be beyond chance and yet too faint to matter."""
+    pca = analysis.control.correlation
+    if pca.values[0] >= 2 or pca.levels or has_no_structure(analysis):
+        return []
+    strongest = np.abs(np.tril(analysis.correlations(), -1)).max()
+    return [note("adequacy.weak", r=strongest)] * bool(strongest < WEAK_CORRELATION)
 
 
 def poorly_described(analysis: Analysis) -> Note | None:

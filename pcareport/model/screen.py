@@ -193,6 +193,11 @@ def _check_columns(table: Table, roles: AnalysisRoles, fewest: int = FEWEST_VARI
     usable = roles.variables + roles.analysed_categories
     if len(usable) >= fewest:
         return
+    if len(table.names) == 1 and table.names[0].count(",") > 1:
+        raise DataError(
+            f"{table.name or 'The table'} has each whole line in one cell, as when a CSV file is opened with "
+            "the wrong separator and saved again. Split the column in a spreadsheet, or export the file anew."
+        )
     listed = f" ({quoted(table.names[p] for p in usable)})" if usable else "s"
     reasons = [f'"{table.names[p]}" ({why.replace("_", " ")})' for p, why in roles.excluded.items()]
     left_out = f" Left out: {', '.join(reasons[:8])}{', ...' * (len(reasons) > 8)}." if reasons else ""

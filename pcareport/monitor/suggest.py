@@ -20,7 +20,7 @@ CODE = re.compile(r". (no|nr|id|code|key)$|(invoice|order|receipt|ticket) (num|n
 MONEY = re.compile(
     r"\b(revenue|sales|turnover|takings|gross|gmv|money|paid|payments?)\b|売上|売り上げ|収益|金額"
 )
-WHOLE = re.compile(r"^(total|overall|all)\b|総合|総平均|合計|総数")
+WHOLE = re.compile(r"^(total|overall|all)\b|総合|総平均|^(合計|総数|総額|全国)|合計$")
 PLAN = re.compile(r"\b(potential|budget|target|plan(ned)?|forecast|capacity|last year)\b|予算|目標|計画|前年")
 AMOUNT = re.compile(
     r"\b(total|count|cnt|number|quantity|qty|volume|amount|units|profit|costs?|spend|hours|orders)\b"
@@ -52,7 +52,8 @@ def suggest(table: Table, options: CompareOptions) -> dict[str, Any]:
     unfit = [
         name
         for name, one in cells.items()
-        if one.height and (_is_code(name, one) or _follows_calendar(one) or _accumulates(one, rows))
+        if one.height
+        and (_is_code(name, one) or _is_status(one) or _follows_calendar(one) or _accumulates(one, rows))
     ]
     measures = [name for name in cells if name not in unfit] or list(cells)
     percent = {table.names[at] for at in table.percent}
@@ -64,10 +65,11 @@ def suggest(table: Table, options: CompareOptions) -> dict[str, Any]:
         "exclude": [name for name in cells if name not in measures],
         "sum": totals,
         "main": max(
-            totals or [name for name in measures if WHOLE.search(words_of(name))],
+            [name for name in measures if name in totals or WHOLE.search(words_of(name))],
             key=lambda name: (
                 not PLAN.search(words_of(name)),
                 bool(MONEY.search(words_of(name))),
+                bool(WHOLE.search(words_of(name))),
                 cells[name]["value"].sum(),
             ),
             default="",
@@ -93,6 +95,14 @@ def _subject(table: Table, days: pl.Series, columns: Columns) -> str | None:
 def _is_code(name: str, cells: pl.DataFrame) -> bool:
     """An invoice's number repeats over its lines, so only its name gives it away."""
     return bool(CODE.search(words_of(name)) and (cells["value"] == cells["value"].round()).all())
+
+
+def _is_status(cells: pl.DataFrame) -> bool:
+    """Nearly always the same whole number, as a code for the quality of a reading is. A count would be 0."""
+    value = cells["value"]
+    usual = value.mode().min()
+    few = 1 < value.n_unique() < 10 and cells.n_unique(["day", "value"]) == cells["day"].n_unique()
+    return bool(few and usual and (value % 1 == 0).all() and (value == usual).sum() > 0.95 * len(value))
 
 
 def _follows_calendar(cells: pl.DataFrame) -> bool:

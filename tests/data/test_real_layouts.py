@@ -340,3 +340,9 @@ def test_a_dummy_variable_of_a_text_column_does_not_shape_the_components(themed)
     job = pl.Series("job", ["clerk", "chef", "nurse"] * 20)
     table = themed(60).with_columns(job, is_chef=(job == "chef").cast(int), flag=pl.int_range(60) % 4 // 3)
     assert left_out(table).keys() == {"job", "is_chef"}
+
+
+def test_lines_that_were_saved_as_one_cell_each_are_named_as_the_cause(saved, shops):
+    text = "".join(f'"{line}"\n' for line in shops().write_csv().splitlines())
+    with pytest.raises(pcareport.DataError, match="each whole line in one cell"):
+        pcareport.analyze(saved(text))

@@ -145,6 +145,28 @@ def test_an_exact_copy_is_told_even_in_a_trend(cautions, prices):
     assert "trend" in found and found["copies"]["variables"] == ["again"]
 
 
+def test_a_total_beside_its_parts_is_told(cautions, said, themed):
+    table = themed(100).with_columns(pl.all() + 20)
+    summed = table.insert_column(1, (table["v1"] + table["v2"] + table["v3"]).round(2).alias("all three"))
+    assert cautions(summed)["totals"]["variables"] == ["all three"]
+    assert "--exclude 'all three'" in said(summed)[1]
+    assert "totals" not in cautions(summed.with_columns(pl.col("all three") + 1))
+
+
+def test_a_pattern_that_stands_without_its_largest_row_is_not_named_after_it(said):
+    rng = np.random.default_rng(0)
+    sizes = np.append(rng.uniform(1, 10, 46), 35)[:, None]
+    first, _ = said(sizes * rng.lognormal(0, 0.1, (47, 5)))
+    assert "PC1 Overall level" in first and "PC1 leans on one row, row 47" in first
+
+
+def test_a_faint_pattern_in_a_long_table_is_called_weak(said, themed):
+    rng = np.random.default_rng(0)
+    values = rng.normal(size=(5000, 5)) + 0.4 * rng.normal(size=(5000, 1))
+    assert f"the strongest correlation is {np.tril(np.corrcoef(values.T), -1).max():.2f}" in said(values)[0]
+    assert "weakly" not in said(themed(200))[0]
+
+
 def test_frequent_readings_that_come_back_every_day_are_no_trend(cautions):
     rng = np.random.default_rng(0)
     cycle = np.sin(np.arange(2000) * 2 * np.pi / 100)[:, None] + 0.05 * rng.normal(size=(2000, 4))

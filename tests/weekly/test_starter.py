@@ -188,3 +188,12 @@ def test_a_daily_head_count_is_not_added_up_and_dates_without_figures_are_no_per
     said = run_init("census.csv")
     assert 'sum none, main "Total people"' in said
     assert re.findall(r"Week of (\S+):", said)[-1] == "2026-05-18"
+
+
+def test_bare_week_numbers_date_the_rows_and_a_quality_code_is_no_measure(run_init):
+    rng = np.random.default_rng(0)
+    weeks = [f"2025-{week:02}" for week in range(1, 41)]
+    table = pl.DataFrame({"when": weeks, "north": rng.poisson(900, 40), "total rate": rng.normal(9, 1, 40)})
+    table.with_columns(quality=8 - 3 * (pl.int_range(40) == 7)).write_csv("flu.csv")
+    said = run_init("flu.csv", "--date", "when")
+    assert 'exclude "quality"' in said and f"Week of {date.fromisocalendar(2025, 40, 1)}" in said

@@ -24,6 +24,7 @@ _WRITTEN = (
     f"(?P<b>{_DAY_OR_MONTH})(?:[-/.,月] ?| )(?P<c>[0-9]{{4}}|[0-9]{{1,2}})日?(?: ?[(][^)]{{1,3}}[)])?{_TIME}$"
 )
 _WEEK = "^([0-9]{4})[- ]?w([0-9]{1,2})(?:-?([1-7]))?$"
+_BARE_WEEK = "^((?:19|20)[0-9]{2})[-/]?([0-5][0-9])$"
 # A span, such as a week's first and last day, stands for its first.
 _SPAN = "^([0-9]{4}[-/.年] ?[0-9]{1,2}[-/.月] ?[0-9]{1,2}日?) *(?:[~〜]| to | - ) *[0-9][-0-9 ./年月日]*$"
 _COMPACT = "^((?:19|20)[0-9]{2})([0-9]{2})([0-9]{2})"
@@ -99,6 +100,12 @@ def to_times(cells: pl.Series, options: ReadOptions, where: str) -> tuple[pl.Ser
     typed = cells.alias("typed").drop_nulls().unique(maintain_order=True)
     typed = typed.filter(~is_missing(normalize(typed), options.missing_values))
     text = normalize(typed).str.to_lowercase()
+    # 2023-13 is a week, but 2023-24 may be a season, of which a year has one.
+    if (
+        text.str.contains(_BARE_WEEK).all()
+        and (text.str.slice(-2) > "12").sum() > 2 * text.str.slice(0, 4).n_unique()
+    ):
+        text = text.str.replace(_BARE_WEEK, "$1-w$2")
     spelled = _without_eras(text).str.replace(_SPAN, "$1")
     for pattern, first_day in _PERIODS.items():
         spelled = spelled.str.replace(pattern, first_day)
