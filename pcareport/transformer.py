@@ -1,6 +1,7 @@
 """`Transformer`: the decomposition as a step of a scikit-learn pipeline."""
 
 from collections.abc import Sequence
+from dataclasses import KW_ONLY, dataclass
 from typing import Any, Self
 
 import numpy as np
@@ -26,6 +27,7 @@ except ImportError:
         pass
 
 
+@dataclass(eq=False, repr=False)
 class Transformer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
     """Turns rows into their scores: PC1...PCk, or RC1...RCk if rotated. It needs scikit-learn.
 
@@ -38,32 +40,18 @@ class Transformer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         pipeline.fit(measurements, kinds)
     """
 
-    def __init__(
-        self,
-        components: int | None = None,
-        *,
-        method: str = "correlation",
-        rule: str | None = None,
-        min_eigenvalue: float | None = None,
-        min_cumulative: float | None = None,
-        rotate: str | None = None,
-        missing: str | None = None,
-        log: Sequence[str] | None = None,
-        categories: str | None = None,
-        columns: Sequence[str] | None = None,
-        seed: int = 0,
-    ) -> None:
-        self.components = components
-        self.method = method
-        self.rule = rule
-        self.min_eigenvalue = min_eigenvalue
-        self.min_cumulative = min_cumulative
-        self.rotate = rotate
-        self.missing = missing
-        self.log = log
-        self.categories = categories
-        self.columns = columns
-        self.seed = seed
+    components: int | None = None
+    _: KW_ONLY
+    method: str = "correlation"
+    rule: str | None = None
+    min_eigenvalue: float | None = None
+    min_cumulative: float | None = None
+    rotate: str | None = None
+    missing: str | None = None
+    log: Sequence[str] | None = None
+    categories: str | None = None
+    columns: Sequence[str] | None = None
+    seed: int = 0
 
     def fit(self, X: Any, y: Any = None) -> Self:
         """`X` is a pandas or polars frame, or a 2-D array. `y` is ignored."""

@@ -91,9 +91,9 @@ class ControlLimits:
 
 
 def control_limits_for(pca: Decomposition, correlation: Decomposition, k: int) -> ControlLimits:
-    n = pca.count
+    n, whitening = pca.count, correlation.vectors / np.sqrt(correlation.values)
     if pca.levels:  # indicators are far from normal, and every row of a small level would be named
-        return ControlLimits(pca, correlation, k, correlation.vectors / np.sqrt(correlation.values), {})
+        return ControlLimits(pca, correlation, k, whitening, {})
     tail = FALSE_ALARM / (n * (len(STATISTICS) if k < pca.rank else 1))
     found = {
         "t2": control_limits.t2_limit_fitted(n, k, tail),
@@ -103,7 +103,6 @@ def control_limits_for(pca: Decomposition, correlation: Decomposition, k: int) -
         if k < correlation.rank
         else None,
     }
-    whitening = correlation.vectors / np.sqrt(correlation.values)
     return ControlLimits(
         pca, correlation, k, whitening, {name: at for name, at in found.items() if at is not None}
     )

@@ -306,7 +306,7 @@ class Analysis:
     def score_batches(self) -> Iterator[pl.DataFrame]:
         """`scores` a batch at a time, with a blank row for each one that was left out."""
         for block, used in stream(self.table, self.fit):
-            columns = self._score_columns(used)
+            columns = self.model.score_columns(used.values, fitted=True)
             if len(used) < len(block):
                 for key, values in columns.items():
                     columns[key] = np.full(len(block), np.nan)
@@ -449,10 +449,7 @@ class Analysis:
         return self._labelled(rows, {"own": rows.texts["group"], "nearest": nearest} | columns)
 
     def score(self, rows: Rows) -> pl.DataFrame:
-        return self._labelled(rows, self._score_columns(rows))
-
-    def _score_columns(self, rows: Rows) -> dict[str, Any]:
-        return self.model.score_columns(rows.values, fitted=True)
+        return self._labelled(rows, self.model.score_columns(rows.values, fitted=True))
 
     def _labelled(self, rows: Rows, columns: dict[str, Any]) -> pl.DataFrame:
         label = self.model.label

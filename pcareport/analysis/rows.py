@@ -147,7 +147,7 @@ def stream(table: Table, fit: Fit, categories: Sequence[Category] = ()) -> Itera
             yield block, _segmented(block if whole else _analysed(block, preparation), fit)
         start += texts.height
     if start != fit.accumulated.rows:
-        raise changed(table.name or "The table")
+        raise changed(table.source)
 
 
 def _analysed(block: Rows, preparation: Preparation) -> Rows:

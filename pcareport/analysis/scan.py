@@ -216,7 +216,7 @@ def scan(
             )
             gatherer.add(rows)
     if gatherer is None or gatherer.scores.count != fit.model.rows_used:
-        raise changed(table.name or "The table")
+        raise changed(table.source)
     return gatherer.result((counts, sums))
 
 

@@ -108,10 +108,6 @@ class CellTable(Table):
         """The numbers that the source holds as such behind these columns' text, end to end."""
         return None
 
-    @property
-    def source(self) -> str:
-        return self.name or "The table"
-
     def head(self, numbers: Sequence[int] = (), texts: Sequence[int] = ()) -> Batch:
         # Several rules ask for all the numbers, which is slow for a very wide table.
         if not texts and (batch := self._widest_head.get(tuple(numbers))):
@@ -139,7 +135,7 @@ class CellTable(Table):
             where = f'Column "{self.names[column]}" of {self.name or "the table"}'
             return to_days(cells, self._options, timezone, where).alias(self.names[column])
 
-    def conventions(self, log: ReadLog, columns: Sequence[int]) -> Conventions:
+    def conventions(self, columns: Sequence[int]) -> Conventions:
         spans = {}
         if "percent" not in self._options.as_written:
             # A column that cannot be read is refused when it is asked for, and may never be.

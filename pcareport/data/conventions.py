@@ -1,6 +1,5 @@
 """How a table's numbers were read, kept so that one new row alone is read as the whole table was."""
 
-from collections.abc import Sequence
 from functools import cached_property
 from typing import Literal, get_args
 
@@ -26,11 +25,6 @@ class Conventions(
     pivot: str | None = None
     version: Literal[1, 2] = 2
     """Under 1, which models of format 1 need, a cell is the number that it holds, or else missing."""
-
-    @classmethod
-    def released(cls, missing_values: Sequence[str] = ()) -> "Conventions":
-        """Those of a saved model of format 1."""
-        return cls(missing_values=tuple(missing_values), version=1)
 
     def column(self, name: str) -> ColumnConventions:
         """Names match as loosely as a model's variables do."""

@@ -47,8 +47,8 @@ class MissingCodesTable(TableView):
         for position in numbers if self._watched else ():
             self._watched.pop(position, None)
 
-    def conventions(self, log: ReadLog, columns: Sequence[int]) -> Conventions:
-        inner = self._inner.conventions(log, columns)
+    def conventions(self, columns: Sequence[int]) -> Conventions:
+        inner = self._inner.conventions(columns)
         coded = {
             self.names[p]: structs.replace(inner.column(self.names[p]), missing_codes=self._codes[p])
             for p in columns

@@ -44,11 +44,9 @@ class Reshaped(TableView):
             strays = tuple(replace(one, line=0) for one in batch.log.stray_cells)
             yield replace(batch, log=replace(batch.log, stray_cells=strays))
 
-    def conventions(self, log: ReadLog, columns: Sequence[int]) -> Conventions:
+    def conventions(self, columns: Sequence[int]) -> Conventions:
         pivot = self._log.pivoted.column if self._log.pivoted else None
-        return structs.replace(
-            self._inner.conventions(log, columns), pivot=pivot, transpose=self._log.transposed
-        )
+        return structs.replace(self._inner.conventions(columns), pivot=pivot, transpose=self._log.transposed)
 
 
 def _as_plain(cells: pl.Series, log: ReadLog) -> pl.Series:
@@ -65,13 +63,11 @@ def transposed(table: Table, options: ReadOptions, saved: Conventions) -> Table:
     label = words[0] if words else 0 if _names_rows(table) else None
     samples = [position for position in measured if position != label]
     if not samples:
-        raise DataError(f"{table.name or 'The table'} has no column of numbers to turn into a row.")
-    check_limit(
-        table.expected_rows or 0, 2 * MOST_COLUMNS, "rows to turn into columns", table.name or "The table"
-    )
+        raise DataError(f"{table.source} has no column of numbers to turn into a row.")
+    check_limit(table.expected_rows or 0, 2 * MOST_COLUMNS, "rows to turn into columns", table.source)
     batch = _whole(table, [label or 0, *samples])
     height = batch.texts.height
-    check_limit(height, MOST_COLUMNS, "rows to turn into columns", table.name or "The table")
+    check_limit(height, MOST_COLUMNS, "rows to turn into columns", table.source)
     names = [tidy(name or "") for name in batch.texts.to_series()]
     names = [f"x{row + 1}" for row in range(height)] if label is None else names
     cells = _as_plain(concatenate(batch.texts.get_columns()[1:]), batch.log)
@@ -100,7 +96,7 @@ def pivoted(table: Table, name: str, options: ReadOptions, saved: Conventions) -
     measures = [position for position in others if position not in unfit]
     keys = [p for p in others if unfit.get(p) not in (None, "row_number", "empty", "mostly_empty")]
     if not measures:
-        raise DataError(f'{table.name or "The table"} has no measurement to spread over "{name}".')
+        raise DataError(f'{table.source} has no measurement to spread over "{name}".')
     batch = _whole(table, [across, *others])
     levels = tidy_keys(batch.texts.to_series())
     texts = dict(zip(others, batch.texts.get_columns()[1:], strict=True))
@@ -111,7 +107,7 @@ def pivoted(table: Table, name: str, options: ReadOptions, saved: Conventions) -
     chosen = chosen or _identifying(levels, {position: texts[position] for position in keys + spare})
     if chosen is None:
         raise OptionError(
-            f'{table.name or "The table"} cannot be pivoted: a value of "{table.names[across]}" has several '
+            f'{table.source} cannot be pivoted: a value of "{table.names[across]}" has several '
             f"rows with the same {quoted(table.names[p] for p in keys) or 'keys'}. Add them up first, or add "
             "the column that tells them apart."
         )
@@ -121,7 +117,7 @@ def pivoted(table: Table, name: str, options: ReadOptions, saved: Conventions) -
         height * len(names) * len(measures),
         MOST_CELLS_AT_ONCE,
         "cells when pivoted",
-        table.name or "The table",
+        table.source,
     )
     places = columns * height + rows
     first = np.unique(rows, return_index=True)[1]
@@ -234,7 +230,7 @@ def refuse_matrix(table: Table) -> None:
     for start in range(width - height + 1) if len(values) == height else ():
         if name := _matrix_name(values[:, start : start + height]):
             raise DataError(
-                f"{table.name or 'The table'} is a {name} matrix, not rows of data. Give the rows that it "
+                f"{table.source} is a {name} matrix, not rows of data. Give the rows that it "
                 "was computed from, or --as-written matrix to analyse it as it stands."
             )
 
@@ -262,7 +258,7 @@ def _whole(table: Table, texts: Sequence[int]) -> Batch:
     for batch in table.batches(texts=texts):
         batches.append(batch)
         cells += batch.texts.height * len(texts)
-        check_limit(cells, MOST_CELLS_AT_ONCE, "cells to pivot or transpose", table.name or "The table")
+        check_limit(cells, MOST_CELLS_AT_ONCE, "cells to pivot or transpose", table.source)
     return Batch(
         pl.DataFrame(),
         joined([batch.texts for batch in batches]),

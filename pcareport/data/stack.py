@@ -22,7 +22,7 @@ from pcareport.data.files import File, Joined, shown_name, stamp
 from pcareport.data.layout.footer import may_end_table
 from pcareport.data.limits import changed, reading
 from pcareport.data.names import locate
-from pcareport.data.read_log import EMPTY_LOG, Header, ReadLog, SkippedLines, StrayCells, TotalRow
+from pcareport.data.read_log import Header, ReadLog, SkippedLines, StrayCells, TotalRow
 from pcareport.data.table import Batch, Table
 from pcareport.data.values.dates import to_days
 from pcareport.data.values.type_inference import ColumnKind
@@ -67,7 +67,7 @@ class Stack(Table):
         self.percent, self.categories = first.percent, first.categories
         self.paths = tuple(Path(file) for file in files if file != "-")
         everything = list(range(len(self.names)))
-        self._saved = first.conventions(EMPTY_LOG, everything) if saved is NO_CONVENTIONS else saved
+        self._saved = first.conventions(everything) if saved is NO_CONVENTIONS else saved
         self._stamps = [_stamp(file) for file in files]
         sizes = [size for size, _ in self._stamps]
         self._parts = [range(1), *_runs_of_small(sizes)]
@@ -108,8 +108,8 @@ class Stack(Table):
         with reading(self.name):
             return to_days(cells, self._options, timezone, where).alias(self.names[column])
 
-    def conventions(self, log: ReadLog, columns: Sequence[int]) -> Conventions:
-        return self._first.conventions(log, columns)
+    def conventions(self, columns: Sequence[int]) -> Conventions:
+        return self._first.conventions(columns)
 
     def _in_first_names(self, log: ReadLog, member: _Member) -> ReadLog:
         def name(own: str) -> str:

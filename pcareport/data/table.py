@@ -51,6 +51,11 @@ class Table(ABC):
     expected_rows: int | None
     """Exact or estimated, for a progress bar."""
 
+    @property
+    def source(self) -> str:
+        """As a message's first word."""
+        return self.name or "The table"
+
     @abstractmethod
     def head(self, numbers: Sequence[int] = (), texts: Sequence[int] = ()) -> Batch:
         """A sample that speaks for the whole source: runs of rows from all over it, in order.
@@ -70,8 +75,8 @@ class Table(ABC):
         """A whole column as calendar dates; instants that carry a zone are first moved to `timezone`."""
 
     @abstractmethod
-    def conventions(self, log: ReadLog, columns: Sequence[int]) -> Conventions:
-        """How these columns were read in the pass that gave `log`."""
+    def conventions(self, columns: Sequence[int]) -> Conventions:
+        """How these columns have been read so far."""
 
 
 class TableView(Table):
@@ -91,5 +96,5 @@ class TableView(Table):
     def dates(self, column: int, timezone: str | None = None) -> pl.Series:
         return self._inner.dates(column, timezone)
 
-    def conventions(self, log: ReadLog, columns: Sequence[int]) -> Conventions:
-        return self._inner.conventions(log, columns)
+    def conventions(self, columns: Sequence[int]) -> Conventions:
+        return self._inner.conventions(columns)

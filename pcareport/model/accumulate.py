@@ -105,7 +105,7 @@ def accumulate_table(table: Table, plan: Plan) -> Accumulation:
 def accumulate_files(table: Table, plan: Plan, options: ReadOptions, executor: Executor) -> Accumulation:
     """Each file is read wherever the executor runs it; only its moments come back."""
     paths = [path.resolve() for path in table.paths]
-    conventions = table.conventions(EMPTY_LOG, range(len(table.names)))
+    conventions = table.conventions(range(len(table.names)))
     parts = executor.map(partial(_accumulate_file, table.names, plan, options, conventions), paths)
     return sum(parts, _nothing(plan))
 
@@ -113,7 +113,7 @@ def accumulate_files(table: Table, plan: Plan, options: ReadOptions, executor: E
 def _check_size(table: Table, plan: Plan, rows: int) -> None:
     if min(len(plan.preparation.variables), rows) > LARGEST_MATRIX:
         raise DataError(
-            f"{table.name or 'The table'} has over {LARGEST_MATRIX:,} rows and over "
+            f"{table.source} has over {LARGEST_MATRIX:,} rows and over "
             f"{LARGEST_MATRIX:,} variables, which is past the limit. Choose fewer columns."
         )
 

@@ -84,7 +84,7 @@ def fit_table(
         elif skew := preview.find_skew(table, found.preparation, standardized):
             found = screened(structs.replace(options, log=(*options.log, *skew.columns)))
     roles, preparation, summary = found.roles, found.preparation, found.accumulated.total
-    conventions = table.conventions(found.accumulated.log, roles.variables + roles.analysed_categories)
+    conventions = table.conventions(roles.variables + roles.analysed_categories)
     preparation = replace(preparation, conventions=conventions)
     names = preparation.variables
     pca = decompose(summary, standardized, names, preparation.levels)

@@ -129,8 +129,7 @@ class Preparation:
         measured = found[: len(self.measurements)]
         if wordy := [table.names[p] for p in measured if table.kinds[p] in ("text", "date")]:
             raise DataError(
-                f"{table.name or 'The table'} has no numbers in {quoted(wordy)}, which the model needs. "
-                "Check the file."
+                f"{table.source} has no numbers in {quoted(wordy)}, which the model needs. Check the file."
             )
         return [*measured, *numbers], [*texts, *found[len(measured) :]]
 
@@ -183,7 +182,6 @@ def _positions(table: Table, needed: Sequence[str]) -> list[int]:
     found = locate(needed, table.names, table.name)
     if absent := [name for name, position in zip(needed, found, strict=True) if position is None]:
         raise DataError(
-            f"{table.name or 'The table'} lacks {quoted(absent)}, which the model needs. "
-            f"It has {quoted(table.names)}."
+            f"{table.source} lacks {quoted(absent)}, which the model needs. It has {quoted(table.names)}."
         )
     return [position for position in found if position is not None]

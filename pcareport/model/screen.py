@@ -84,7 +84,7 @@ def screen(
             preparation, accumulated = steps.preparation(table, roles), _narrowed(accumulated, ~constant)
         if options.missing == "error" and accumulated.first_incomplete:
             raise DataError(
-                f"{table.name or 'The table'} has missing values, the first in data row "
+                f"{table.source} has missing values, the first in data row "
                 f"{accumulated.first_incomplete[0] + 1:,}. {_blank_advice(preparation, accumulated)}"
             )
         if sample:
@@ -195,21 +195,21 @@ def _check_columns(table: Table, roles: AnalysisRoles, fewest: int = FEWEST_VARI
         return
     if len(table.names) == 1 and table.names[0].count(",") > 1:
         raise DataError(
-            f"{table.name or 'The table'} has each whole line in one cell, as when a CSV file is opened with "
+            f"{table.source} has each whole line in one cell, as when a CSV file is opened with "
             "the wrong separator and saved again. Split the column in a spreadsheet, or export the file anew."
         )
     listed = f" ({quoted(table.names[p] for p in usable)})" if usable else "s"
     reasons = [f'"{table.names[p]}" ({why.replace("_", " ")})' for p, why in roles.excluded.items()]
     left_out = f" Left out: {', '.join(reasons[:8])}{', ...' * (len(reasons) > 8)}." if reasons else ""
     raise DataError(
-        f"{table.name or 'The table'} has {len(usable)} usable column{listed}, and PCA needs at least "
+        f"{table.source} has {len(usable)} usable column{listed}, and PCA needs at least "
         f"{FEWEST_VARIABLES}.{left_out} Add measurements that vary, or name the ones to analyse "
         "with --column."
     )
 
 
 def _too_few_rows(table: Table, preparation: Preparation, accumulated: Accumulation) -> DataError:
-    name, rows = table.name or "The table", accumulated.rows - accumulated.firsts
+    name, rows = table.source, accumulated.rows - accumulated.firsts
     if rows < FEWEST_ROWS:
         what = "changes" if preparation.changes else "rows"
         return DataError(f"PCA needs at least {FEWEST_ROWS} {what}, and {name} has {rows}. Add rows.")

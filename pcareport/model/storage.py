@@ -118,7 +118,9 @@ def read(path: Path) -> dict[str, Any]:
 def _migrated(old: _Version1) -> _Version2:
     return _Version2(
         **{name: getattr(old, name) for name in _Fitted.__struct_fields__},
-        preparation=Preparation(old.variables, conventions=Conventions.released(old.missing_values)),
+        preparation=Preparation(
+            old.variables, conventions=Conventions(missing_values=old.missing_values, version=1)
+        ),
         rotation_method=None if old.rotation is None else "varimax",
         segment_centres=None,
     )

@@ -32,7 +32,8 @@ def compare(baseline: Source, current: Source, **options: Any) -> Comparison:
     settings = compare_options(options)
     earlier = open_table(baseline, settings)
     numeric = [position for position, kind in enumerate(earlier.kinds) if kind == "number"]
-    tables = [earlier, open_table(current, settings, earlier.conventions(earlier.head(numeric).log, numeric))]
+    earlier.head(numeric)  # which settles its conventions
+    tables = [earlier, open_table(current, settings, earlier.conventions(numeric))]
     date, days = _dates(tables, settings)
     columns = choose_columns(tables, days, date, settings)
     (before, first_log), (now, second_log) = (

@@ -37,7 +37,7 @@ def read_days(table: Table, date: str, options: CompareOptions) -> pl.Series:
     else:
         days = table.dates(position, options.timezone)
     if days.null_count() == len(days):
-        raise DataError(f'{table.name or "The table"} has no row with a date in "{date}". Check the data.')
+        raise DataError(f'{table.source} has no row with a date in "{date}". Check the data.')
     return days
 
 

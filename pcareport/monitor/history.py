@@ -53,7 +53,7 @@ def load_history(source: Source, options: CompareOptions) -> History:
     table = open_table(source, options)
     date = options.date or next(iter(date_columns(table)), None)
     if not date:
-        raise OptionError(f'{table.name or "The table"} has no obvious date column. Name it as "date".')
+        raise OptionError(f'{table.source} has no obvious date column. Name it as "date".')
     days = read_days(table, date, options)
     columns = choose_columns([table], [days], date, options)
     calendar = Calendar(options.period or period_of(days), options.week_start, options.country)

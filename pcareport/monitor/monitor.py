@@ -3,6 +3,7 @@
 import datetime as dt
 from bisect import bisect_right
 from collections.abc import Collection
+from itertools import compress
 
 import numpy as np
 
@@ -112,12 +113,7 @@ class Monitor:
             return
         panel, periods = self.panel, [*period.baseline, period.now]
         blank = (panel.rows[periods, :, None] - panel.counts[periods]).sum(axis=(0, 1)) > 0
-        names = [
-            name
-            for name, any_blank in zip(panel.measures, blank & period.used[: len(blank)], strict=True)
-            if any_blank
-        ]
-        if names:
+        if names := list(compress(panel.measures, blank & period.used[: len(blank)])):
             raise DataError(
                 f"{self.history.name or 'The table'} has missing values in {quoted(names)}. "
                 "Fill them in, or leave --missing at its default."

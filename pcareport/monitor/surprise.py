@@ -25,7 +25,6 @@ class Surprise:
     z: Matrix
     leftover: Matrix
     """What the components of the misses leave over, before it is standardized."""
-    leftover_z: Matrix
     p_value: Matrix
 
 
@@ -74,7 +73,7 @@ class Surprises:
         blamed = only(odd, (odd > 0) & (odd == odd.max(axis=1, keepdims=True)))
         if len(correlation) > 1:
             p_value = np.fmin(p_value / 0.75, _two_sided(blamed, np.minimum(degrees, second)) / 0.25)
-        return Surprise(noise, sd, degrees, z, leftover, leftover_z, p_value)
+        return Surprise(noise, sd, degrees, z, leftover, p_value)
 
     def learn(self, misses: Matrix, found: Surprise, keep: Mask) -> None:
         if not (keep & np.isfinite(misses)).any():

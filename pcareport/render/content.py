@@ -1,7 +1,7 @@
 """What any report is made from, whether of an analysis or of a comparison."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -51,10 +51,11 @@ class Content(ABC):
 
         return Fonts(self.options.fonts)
 
-    @cached_property
-    def translate(self) -> Translator:
-        catalogue = resources.catalogue(self.options.lang, self.folder)
-        return Translator(catalogue, True, *self.thresholds, shorten(self.variables, self.levels))
+    def _translator(self, size: float, share: float, *names: Sequence[str]) -> Translator:
+        """Printed figures must not seem to cross the two rules' thresholds. `names` may be shortened."""
+        return Translator(
+            resources.catalogue(self.options.lang, self.folder), True, size, share, shorten(*names)
+        )
 
     @property
     def title(self) -> str:
@@ -69,13 +70,12 @@ class Content(ABC):
         return tuple(name for name in self.all_sections if name in wanted and self.has(name))
 
     @property
-    def levels(self) -> tuple[str, ...]:
-        """The names of the groups."""
-        return ()
-
-    @property
     def doubts(self) -> list[Note]:
         return []
+
+    def key_plot(self) -> "Plot | None":
+        """For a message whose page one does not name its own pictures."""
+        return None
 
     def fill(self, template: str, **values: Any) -> str:
         translate = self.translate if template.endswith(".html") else self.translate.plain
@@ -100,16 +100,11 @@ class Content(ABC):
 
     @property
     @abstractmethod
-    def variables(self) -> tuple[str, ...]: ...
+    def translate(self) -> Translator: ...
 
     @property
     @abstractmethod
     def inputs(self) -> tuple[Path, ...]: ...
-
-    @property
-    @abstractmethod
-    def thresholds(self) -> tuple[float, float]:
-        """Of the eigenvalue and cumulative rules, which printed figures must not seem to cross."""
 
     @property
     @abstractmethod
@@ -127,9 +122,6 @@ class Content(ABC):
 
     @abstractmethod
     def has(self, section: str) -> bool: ...
-
-    @abstractmethod
-    def key_plot(self) -> "Plot | None": ...
 
     @abstractmethod
     def as_json(self) -> dict[str, Any]: ...

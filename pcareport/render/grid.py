@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from itertools import groupby
 
 import numpy as np
 from markupsafe import Markup
@@ -48,10 +49,7 @@ class Grid:
 
     @property
     def bands(self) -> list[tuple[str, int]]:
-        spans: list[tuple[str, int]] = []
-        for column in self.columns:
-            same = bool(spans) and spans[-1][0] == column.band
-            spans[len(spans) - same :] = [(column.band, spans[-1][1] + 1 if same else 1)]
+        spans = [(band, len(list(run))) for band, run in groupby(column.band for column in self.columns)]
         return spans if any(title for title, _ in spans) else []
 
 

@@ -6,7 +6,6 @@ import pytest
 import xlsxwriter
 
 from pcareport.data.conventions import Conventions
-from pcareport.data.read_log import ReadLog
 from pcareport.data.sources import open_table, read
 from pcareport.errors import DataError
 from pcareport.options import ReadOptions
@@ -27,7 +26,8 @@ ROWS = [
 def learned(source, **options):
     table = open_table(source, ReadOptions(**options))
     columns = range(len(table.names))
-    conventions = table.conventions(sum((batch.log for batch in table.batches(columns)), ReadLog()), columns)
+    list(table.batches(columns))
+    conventions = table.conventions(columns)
     return msgspec.json.decode(msgspec.json.encode(conventions), type=Conventions)
 
 
@@ -67,7 +67,7 @@ def test_another_currency_is_refused():
 
 
 def test_version_1_takes_cells_as_they_were_taken_then(saved):
-    released = Conventions.released(["-1"])
+    released = Conventions(missing_values=("-1",), version=1)
     rows = under(released, saved(HEADER + "\n".join(ROWS).replace("Tr", "-1") + "\n")).rows()
     assert rows[1:3] == [
         (2033, 2, 0.2, -58, None, "0:10:00", "Neutral"),

@@ -13,6 +13,7 @@ from pcareport.notes import Note
 from pcareport.options import AnalysisSection
 from pcareport.render.analysis.json_result import as_json
 from pcareport.render.content import Content
+from pcareport.text.translator import Translator
 
 if TYPE_CHECKING:
     from pcareport.plot.canvas import Plot
@@ -36,21 +37,15 @@ class AnalysisContent(Content):
     def source(self) -> str:
         return self.analysis.table.name
 
-    @property
-    def variables(self) -> tuple[str, ...]:
-        return self.analysis.variables
-
-    @property
-    def levels(self) -> tuple[str, ...]:
-        return self.analysis.groups.levels if self.analysis.groups else ()
+    @cached_property
+    def translate(self) -> Translator:
+        rules, groups = self.analysis.selection, self.analysis.groups
+        names = self.analysis.variables, groups.levels if groups else ()
+        return self._translator(rules.eigenvalue_threshold, rules.cumulative_threshold, *names)
 
     @property
     def inputs(self) -> tuple[Path, ...]:
         return self.analysis.table.paths
-
-    @property
-    def thresholds(self) -> tuple[float, float]:
-        return self.analysis.selection.eigenvalue_threshold, self.analysis.selection.cumulative_threshold
 
     @property
     def verdict(self) -> Note:

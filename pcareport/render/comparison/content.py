@@ -14,9 +14,9 @@ from pcareport.render.analysis.content import AnalysisContent
 from pcareport.render.comparison import exports
 from pcareport.render.comparison.lines import Lines
 from pcareport.render.content import Content
+from pcareport.text.translator import Translator
 
 if TYPE_CHECKING:
-    from pcareport.plot.canvas import Plot
     from pcareport.render.workbook import Book
 
 
@@ -42,9 +42,10 @@ class ComparisonContent(Content):
     def source(self) -> str:
         return self.comparison.history.name
 
-    @property
-    def variables(self) -> tuple[str, ...]:
-        return self.comparison.variables
+    @cached_property
+    def translate(self) -> Translator:
+        rules = self.comparison.options
+        return self._translator(rules.min_eigenvalue, rules.min_cumulative, self.comparison.variables)
 
     @property
     def inputs(self) -> tuple[Path, ...]:
@@ -59,10 +60,6 @@ class ComparisonContent(Content):
         return self.translate.plain(
             "title.with_month" if monthly else "title.with_week", title=super().title, week=start
         )
-
-    @property
-    def thresholds(self) -> tuple[float, float]:
-        return self.comparison.options.min_eigenvalue, self.comparison.options.min_cumulative
 
     @property
     def verdict(self) -> Note:
@@ -95,10 +92,6 @@ class ComparisonContent(Content):
         if section == "trends":
             return bool(self.comparison.variables and self.comparison.period.now)
         return section != "structure" or self.comparison.week_components is not None
-
-    def key_plot(self) -> "Plot | None":
-        """Page one names its own pictures."""
-        return None
 
     def as_json(self) -> dict[str, Any]:
         return exports.as_json(self.comparison, self.findings, self.translate.plain)

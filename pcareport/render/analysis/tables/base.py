@@ -5,9 +5,7 @@ from dataclasses import dataclass
 
 from pcareport.analysis import Analysis
 from pcareport.analysis.rows import Rows
-from pcareport.plot.ordering import shown_variables
 from pcareport.render.grid import Column, Grid, lay_out, texts
-from pcareport.stats.arrays import Indices
 from pcareport.text.abbreviation import LONGEST_LABEL
 from pcareport.text.fonts import Fonts
 from pcareport.text.lines import clip
@@ -25,9 +23,6 @@ class Tables:
     analysis: Analysis
     translate: Translator
     fonts: Fonts
-
-    def _leading(self, most: int) -> Indices:
-        return shown_variables(self.analysis, most)
 
     @property
     def _label_title(self) -> str:

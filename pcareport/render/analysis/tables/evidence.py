@@ -4,6 +4,7 @@ import numpy as np
 
 from pcareport.findings import trust
 from pcareport.model.frames import component_keys
+from pcareport.plot.ordering import shown_variables
 from pcareport.render.analysis.tables.base import MOST_CORRELATED, MOST_LISTED, Tables
 from pcareport.render.grid import Column, Grid, numbers, texts
 from pcareport.stats.arrays import Matrix, Vector
@@ -18,7 +19,7 @@ class EvidenceTables(Tables):
         """The first row is for the eigenvalues, the rest for the loadings."""
         pca, found = self.analysis.model.pca, self.analysis.intervals
         assert found is not None
-        among, count = self._leading(MOST_CORRELATED), min(self.analysis.model.k, 3)
+        among, count = shown_variables(self.analysis, MOST_CORRELATED), min(self.analysis.model.k, 3)
         columns = [texts("", [self.translate.plain("column.eigenvalue"), *(self._name(i) for i in among)])]
         for m in range(count):
             low, high = (digits.significant(end[m], 3) for end in found.eigenvalues)

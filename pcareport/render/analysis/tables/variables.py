@@ -8,7 +8,7 @@ from pcareport.findings import captions
 from pcareport.model.frames import component_keys
 from pcareport.notes import Note
 from pcareport.plot.canvas import FULL
-from pcareport.plot.ordering import by_component, is_ordered
+from pcareport.plot.ordering import by_component, is_ordered, shown_variables
 from pcareport.render.analysis.equations import Equation, equations, is_short
 from pcareport.render.analysis.tables.base import Tables
 from pcareport.render.grid import Column, Grid, fits, heat, numbers, texts
@@ -29,7 +29,9 @@ YES = "●"
 class VariableTables(Tables):
     @cached_property
     def shown(self) -> Indices:
-        return self._leading(WHOLE if len(self.analysis.variables) <= WHOLE else MOST_VARIABLES)
+        return shown_variables(
+            self.analysis, WHOLE if len(self.analysis.variables) <= WHOLE else MOST_VARIABLES
+        )
 
     @property
     def keys(self) -> list[str]:
