@@ -20,7 +20,7 @@ from pcareport.options import Options
 
 MOST_LEVELS = 60
 MOST_DESCRIBED = 40
-BESIDE_PLACES = 4
+BESIDE_PLACES = 3
 # Of a category that only describes, none of whose levels is pooled.
 MOST_DESCRIBING_LEVELS = 200
 
@@ -105,7 +105,7 @@ def _without_places(table: Table, roles: AnalysisRoles) -> AnalysisRoles:
     ranked = [p for p in ranked if numbering.are_places(table.head([p]).values[:, 0])]
     if len(roles.variables) - len(located + ranked) < max(BESIDE_PLACES, len(ranked) + 1):
         return roles
-    return _set_aside(_set_aside(roles, ranked, "ranking"), located * (len(located) == 2), "location")
+    return _set_aside(_set_aside(roles, ranked, "ranking"), located * (len(located) > 1), "location")
 
 
 def _with_categories(

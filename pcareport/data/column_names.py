@@ -86,6 +86,11 @@ def names_a_code(name: str) -> bool:
     return bool(_CODE.search(words)) and not _QUALIFIED.search(words)
 
 
+def is_numbered(name: str) -> bool:
+    """Such as Cat.No., which says enough of a first column."""
+    return bool(re.search(r"\w (no|nr)$", words_of(name)))
+
+
 def hints_at_a_code(name: str) -> bool:
     words = words_of(name)
     forms = (_CODE, _CATEGORY, _GROUP, _NUMBERED, _PLACE, _RANK)
@@ -95,7 +100,7 @@ def hints_at_a_code(name: str) -> bool:
 
 
 def names_a_coordinate(name: str) -> bool:
-    return bool(re.fullmatch(r"lat+(itude)?|lo?ng(t?itude)?|lon|緯度|経度", name.casefold()))
+    return bool(re.fullmatch(r"lat+(itude)?|lo?ng(t?itude)?|lon|[緯経]度([_(（].*)?", name.casefold()))
 
 
 def names_a_rank(name: str) -> bool:

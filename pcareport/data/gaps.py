@@ -21,7 +21,7 @@ DECIDED, SEPARATED = 0.9, 0.97
 def short_series(table: Table, variables: Sequence[int]) -> list[int]:
     """Of dated rows: the series that begin late or end early."""
     known = np.isfinite(table.head(variables).values)
-    known = known[2 * known.sum(axis=1) >= known.sum(axis=1).max()]
+    known = known[_mostly_known(known)]
     outside = (known.argmax(axis=0) + known[::-1].argmax(axis=0)) / len(known)
     return _unless_most(np.compress(outside > LARGE_GAP, variables).tolist(), variables)
 
@@ -32,7 +32,7 @@ def for_some_kinds(table: Table, variables: Sequence[int], categories: Sequence[
     known = np.isfinite(head.values)
     if known.all():
         return []
-    rows = known.any(axis=1)
+    rows = _mostly_known(known)
     values, blank = head.values[rows], ~known[rows]
     gappy = np.flatnonzero(blank.mean(axis=0) > LARGE_GAP)
     if not len(gappy):
@@ -51,6 +51,11 @@ def for_some_kinds(table: Table, variables: Sequence[int], categories: Sequence[
         if 1 < len(levels := tuple(cells.drop_nulls().unique())) <= min(MOST_LEVELS, len(values) / 5):
             decided |= share_of_levels(level_codes(cells, levels)[rows], blank[:, gappy] * 1.0) > DECIDED
     return _unless_most([variables[index] for index in gappy[decided]], variables)
+
+
+def _mostly_known(known: Mask) -> Mask:
+    """The other rows are left out whole."""
+    return np.asarray(2 * known.sum(axis=1) >= known.sum(axis=1).max())
 
 
 def _separation(column: Vector, blank: Mask) -> Vector:

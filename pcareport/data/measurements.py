@@ -8,7 +8,7 @@ import polars as pl
 
 from pcareport.data import column_names, numbering
 from pcareport.data.table import Table
-from pcareport.stats.arrays import Vector
+from pcareport.stats.arrays import Mask, Matrix, Vector
 
 Reason = Literal[
     "label",
@@ -32,7 +32,7 @@ Reason = Literal[
     "part_of_rows",
 ]
 MOSTLY_EMPTY = 0.5
-MOST_DOUBTED = 200
+MOST_DOUBTED, LEADING_COLUMNS, LONGEST_AGE = 200, 3, 120
 # A web address, or a key that a program made up.
 _OPAQUE = r"^(?:https?://\S+|[0-9A-Za-z:-]{16,})$"
 _MARKS = r"^\s*(?:(?:[a-z]{1,2}|[*†‡§]+)(?:, ?|\s*$))+$"
@@ -90,7 +90,7 @@ def non_measurements(table: Table, free: list[int]) -> dict[int, Reason]:
         elif column_names.is_category(table.names[position], values) and not _among_ratings(whole, position):
             unfit[position] = "category"
         elif column_names.is_identifier("index" if unnamed else table.names[position], values, rows) or (
-            position == 0 and numbering.never_repeats(values)
+            position == 0 and (numbering.never_repeats(values) or column_names.is_numbered(table.names[0]))
         ):
             counts = numbering.counts_rows(values, first_column=True)
             unfit[position] = "row_number" if counts else "category" if values.max() == 1 else "identifier"
@@ -112,14 +112,27 @@ def non_measurements(table: Table, free: list[int]) -> dict[int, Reason]:
 
 def doubtful_columns(table: Table, variables: Sequence[int]) -> tuple[str, ...]:
     """Those that may be codes or ranks, by their names or their values alone. It takes both to be sure."""
-    chosen = [p for p in variables[:MOST_DOUBTED] if p < 2 or column_names.hints_at_a_code(table.names[p])]
-    doubtful = []
-    for position, column in zip(chosen, table.head(chosen).values.T if chosen else (), strict=True):
+    if len(variables) < 4:
+        return ()
+    variables, doubtful = variables[:MOST_DOUBTED], []
+    head = table.head(variables).values
+    for position, column, related in zip(variables, head.T, _are_related(head), strict=True):
         name, values = table.names[position], column[np.isfinite(column)]
-        named = column_names.hints_at_a_code(name) and (values == np.rint(values)).all()
-        if len(np.unique(values)) > 2 and values.min() >= 0 and (named or numbering.never_falls(values)):
+        if len(np.unique(values)) < 3 or values.min() < 0 or (values != np.rint(values)).any():
+            continue
+        issued = numbering.never_falls(values) or (values.max() > LONGEST_AGE and not related)
+        if column_names.hints_at_a_code(name) or (position < LEADING_COLUMNS and issued):
             doubtful.append(name)
     return tuple(doubtful) if 2 * len(doubtful) <= len(variables) - 2 else ()
+
+
+def _are_related(values: Matrix) -> Mask:
+    """Whether each column's closest correlation is at least half of the usual one."""
+    known = np.isfinite(values)
+    centred = np.where(known, values - np.where(known, values, 0).sum(axis=0) / known.sum(axis=0).clip(1), 0)
+    unit = centred / np.linalg.norm(centred, axis=0).clip(1e-300)
+    closest = np.abs(unit.T @ unit - np.eye(values.shape[1])).max(axis=0)
+    return np.asarray(closest > np.median(closest) / 2)
 
 
 def _kind_of_text(cells: pl.Series, after_numbers: bool) -> Reason:

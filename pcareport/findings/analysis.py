@@ -145,6 +145,8 @@ def _tentative(analysis: Analysis, components: list[Meaning]) -> list[Note]:
     keys = tuple(one.key for one in components[:LISTED] if one.tentative)
     if not keys or trust.has_no_structure(analysis):
         return []
+    if keys[-1] == components[:LISTED][-1].key:  # and the smaller ones, which page one does not list
+        keys += tuple(one.key for one in components[LISTED : analysis.model.k])
     return [note("chance.tentative", count=len(keys), keys=trust.as_span(keys))]
 
 

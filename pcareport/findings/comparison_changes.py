@@ -100,11 +100,12 @@ def figure(comparison: Comparison, name: str, value: float, beside: float | None
     """With enough digits to tell it from the value `beside` it."""
     if name in comparison.history.percent:
         return note("figure.percent", value=value)
-    value = round(value) if name == comparison.period.series.counter or 100 <= abs(value) < 1e15 else value
-    if abs(value) >= 100 or value == round(value):
-        return note("figure.plain", value=float(value))
-    close = beside is not None and abs(value - beside) < CLOSE_VALUES * abs(value)
-    return note("figure.close" if close else "figure.small", value=value)
+    if name == comparison.period.series.counter:
+        return note("figure.plain", value=float(round(value)))
+    if beside is not None and 0 < abs(value - beside) < CLOSE_VALUES * abs(value):
+        return note("figure.close", value=value)
+    plain = abs(value) >= 100 or value == round(value)
+    return note("figure.plain" if plain else "figure.small", value=round(value, 0) if plain else value)
 
 
 def gap(comparison: Comparison, name: str, value: float, usual: float) -> Note:
@@ -156,10 +157,8 @@ def _figures(comparison: Comparison, driver: Driver, change: Change) -> Note:
         "value": figure(comparison, driver.variable, driver.value, driver.usual),
         "usual": figure(comparison, driver.variable, driver.usual, driver.value),
     }
-    if change.status == "settled":
-        return note("driver.settled", **values)
     rest_moved = abs(driver.expected - driver.usual) > SHARED_MOVE * abs(driver.value - driver.expected)
-    if rest_moved and change.status != "resolved":
+    if rest_moved and change.status in ("new", "continuing"):
         return note(
             "driver.with_rest", expected=figure(comparison, driver.variable, driver.expected), **values
         )

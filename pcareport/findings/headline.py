@@ -26,7 +26,7 @@ from pcareport.text.lines import length
 
 NAME_CHARACTERS, NEARLY_AS_FAR = 60, 0.8
 # Correlations: of two variables that go together, and of a steady trend with time.
-RELATED, STEADY = 0.15, 0.85
+RELATED, STEADY = 0.15, 0.8
 DIFFERENCES = {
     "single": "headline.single",
     "loose": "headline.single",
@@ -55,7 +55,7 @@ def headline(
         alike = int((sizes > NEARLY_AS_FAR * sizes.max()).sum())
         name = row_name(analysis, row.labels[0])
         if alike > 2:
-            sentence = note("headline.one_row_in_many", row=name, many=how_many(alike, len(sizes)))
+            sentence = note("headline.one_row_in_many", row=name)
         else:
             sentence = note("headline.one_row", row=name, variable=variable)
         return Headline(sentence, tuple(row.positions.tolist()))

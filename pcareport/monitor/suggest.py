@@ -134,15 +134,16 @@ def _accumulates(cells: pl.DataFrame, rows: pl.DataFrame) -> bool:
     step, others = steps["value"].to_numpy(), steps.drop("day", "label", "group", "value").to_numpy()
     return bool(
         2 * np.count_nonzero(step) > step.size
+        and (step >= 0).mean() > 0.95
         and ((step == 1).all() or (np.isclose(others.T, step).mean(axis=1) > 0.9).any())
     )
 
 
 def _is_steady(cells: pl.DataFrame) -> bool:
-    """From day to day, a head count hardly moves. What is counted afresh each day varies more."""
-    value = pl.col("value")
-    steps = cells.sort("day").select(value.diff().over("label").abs() / value.abs())["value"].drop_nans()
-    return len(steps) > 30 and bool((steps.quantile(0.75) or 1) < STEADY)
+    """A head count moves little in a day, or much less than in a week. What is counted afresh varies more."""
+    moves = {f"over {days}": pl.col("value").diff(days).over("label").abs() for days in (1, 7)}
+    daily, weekly, size = cells.sort("day").select(**moves, size="value").quantile(0.75).row(0)
+    return cells.height > 30 and bool(daily and weekly) and daily < max(STEADY * size, weekly / 2)
 
 
 def _adds_up(name: str, cells: pl.DataFrame, rows: int) -> bool:

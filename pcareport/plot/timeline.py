@@ -39,7 +39,8 @@ class TimePlots(Plots):
         return "series" if 0.9 * len(self._times) < len(np.unique(self._times)) <= MOST_POINTS else "means"
 
     def timeline(self, width: float = FULL, height: float = 230) -> Plot:
-        assert self._times is not None
+        timeline = self.analysis.fit.roles.timeline
+        assert timeline and self._times is not None
         # The extreme rows that join a sample would pull its means about.
         drawn = np.isin(self._rows.positions, self.analysis.scan.sample.positions)
         dated = np.flatnonzero(np.isfinite(self._times) & drawn)
@@ -69,7 +70,7 @@ class TimePlots(Plots):
         plot = Plot(
             self.fonts,
             (width, height),
-            (self.translate.short_name(self.analysis.time_name or ""), title),
+            (self.translate.short_name(" / ".join(timeline.columns)), title),
             (span, padded(np.append(shown, 0), 0.06, scale)),
             legend,
             self._time_ticks(span, width - 40),
@@ -132,4 +133,6 @@ def _means(times: Vector, scores: Matrix, most: int) -> tuple[Vector, Matrix]:
         periods = np.minimum((times - distinct[0]) / np.ptp(distinct) * most, most - 1).astype(int)
         places = np.unique(periods, return_inverse=True)[1]
     means = [np.bincount(places, column) / np.bincount(places) for column in (times, *scores.T)]
-    return means[0], np.column_stack(means[1:])
+    # A mean of a few stray rows would look like a turn of the whole.
+    enough = np.bincount(places) > np.median(np.bincount(places)) / 10
+    return means[0][enough], np.column_stack(means[1:])[enough]

@@ -18,7 +18,7 @@ def total_columns(values: Matrix) -> list[int]:
         for side in (rows[:, at + 1 :], rows[:, :at][:, ::-1]) if len(np.unique(column)) > 9 else ():
             agrees = (np.abs(side.cumsum(axis=1) - column) <= TOLERANCE * np.abs(column)).mean(axis=0) > 0.9
             parts = side[:, : agrees.argmax() + 1] if agrees.any() else side[:, :0]
-            if (np.abs(parts).mean(axis=0) > 5 * TOLERANCE * np.abs(column).mean()).sum() > 1:
+            if (parts >= 0).all() and (parts.mean(axis=0) > 5 * TOLERANCE * np.abs(column).mean()).sum() > 1:
                 found.append(at)
                 break
     return found

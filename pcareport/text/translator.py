@@ -110,12 +110,14 @@ class Translator:
     def short_name(self, name: str, most: int = LONGEST_NAME) -> str:
         return self.short_names(name, most)
 
-    def short(self, value: float) -> str:
+    def short(self, value: float, places: int = 3) -> str:
         """As a manager would say it: 5.2M, or 520万."""
         units = [pair.split("=") for pair in self.catalogue["format.large_units"].split()]
         for size, unit in units:
-            if abs(value) >= max(float(size), 100_000):
-                return digits.significant(value / float(size), 3) + unit
+            if abs(value) >= max(float(size), 10 ** (places + 2)):
+                return digits.significant(value / float(size), places) + unit
+        if places > 3 and abs(value) < 1000 and value != round(value):
+            return digits.significant(value, places)
         return digits.exact(value, 3 if abs(value) < 100 else 4)
 
     def _number(self, value: float, kind: str, places: int | None) -> str:
@@ -130,7 +132,7 @@ class Translator:
             "cumulative": lambda: digits.percent(value, self.share_threshold),
             "eigenvalue": lambda: digits.eigenvalue(value, self.size_threshold),
             "p": lambda: digits.p_value(value),
-            "short": lambda: self.short(value),
+            "short": lambda: self.short(value, places or 3),
         }
         return writers[kind]()
 

@@ -37,6 +37,7 @@ def reason(name, values):
         ("Reason for absence", ROW % 15, "category"),
         ("schoolid", 1_200 + 17 * (ROW // 8), "identifier"),
         ("TRANSECT", 1 + ROW // 3, "identifier"),
+        ("kun", np.tile(np.arange(1, 15).repeat(2), 3), "identifier"),
         ("Sample", ROW % 2, "category"),
         ("Sex", ROW % 2 + 1, "category"),
         ("Race", ROW % 5 + 1, "category"),

@@ -196,7 +196,7 @@ def test_the_numbers_of_a_text_column_are_its_codes(shops):
     )
 
 
-@pytest.mark.parametrize(("others", "expected"), [(4, "location"), (3, None)])
+@pytest.mark.parametrize(("others", "expected"), [(4, "location"), (2, None)])
 def test_coordinates_are_no_measurements_beside_enough_others(themed, others, expected):
     table = themed(60, others + 2).rename({"v0": "Latitude", "v1": "Longitude"})
     assert left_out(table).get("Latitude") == expected
@@ -346,3 +346,28 @@ def test_lines_that_were_saved_as_one_cell_each_are_named_as_the_cause(saved, sh
     text = "".join(f'"{line}"\n' for line in shops().write_csv().splitlines())
     with pytest.raises(pcareport.DataError, match="each whole line in one cell"):
         pcareport.analyze(saved(text))
+
+
+@pytest.mark.parametrize(
+    ("name", "codes"), [("plot", 555_409 + np.arange(40) ** 2), ("Cat.No.", np.arange(40) ** 2 % 97)]
+)
+def test_a_first_column_of_issued_numbers_is_no_measurement(themed, name, codes):
+    assert left_out(themed(40).insert_column(0, pl.Series(name, codes))) == {name: "identifier"}
+
+
+def test_a_total_is_known_by_a_label_in_two_languages(saved, shops):
+    table = shops(20)
+    table[0, 0], table[9, 0] = "全国計 National total", "北陸計 Sub-total"
+    assert pcareport.read(saved(table.write_csv())).rows() == [
+        table.row(at) for at in range(20) if at not in (0, 9)
+    ]
+
+
+def test_a_column_is_not_left_out_for_blanks_in_rows_that_go_anyway(themed):
+    early = pl.int_range(200) < 30
+    table = themed(200, 8).with_columns(
+        pl.when(~early).then(pl.exclude("v0", "v1", "v2")),
+        kind=pl.when(early).then(pl.lit("isle")).otherwise(pl.lit("state")),
+    )
+    table = table.with_columns(pl.when(~early | (pl.int_range(200) % 2 == 0)).then(pl.col("v2")))
+    assert len(pcareport.analyze(table).variables) == 8

@@ -304,7 +304,7 @@ def test_no_row_is_called_the_lowest_on_the_strength_of_estimates(said):
 
 def test_a_row_that_is_far_out_in_everything_is_not_put_down_to_one_variable(said, themed):
     table = themed(60, 6).with_columns(pl.all() + 300 * (pl.int_range(60) == 4))
-    assert "row 5, in all 6 variables" in said(table)[0]
+    assert "row 5, in several variables at once" in said(table)[0]
 
 
 def test_page_one_says_what_it_drops_from_long_names(said, themed):

@@ -102,6 +102,15 @@ def test_no_line_is_drawn_over_years_without_rows(themed):
     assert np.flatnonzero(np.isnan(points[:, 1])).tolist() == [30]
 
 
+def test_no_mean_is_drawn_for_a_time_that_few_subjects_have(themed):
+    table = themed(402, 4).with_columns(
+        firm=pl.format("F{}x", pl.int_range(402) % 40), year=2000 + pl.int_range(402) // 40
+    )
+    assert plots_of(table).key().companion(400, 200).marks[-1].points[:, 0].tolist() == list(
+        range(2000, 2010)
+    )
+
+
 def test_a_row_with_no_neighbour_in_time_is_drawn_as_a_point(themed):
     years = [1960, 1980, *range(2000, 2018)]
     plots = plots_of(themed(20, 4).with_columns(year=pl.Series(years)))

@@ -9,6 +9,7 @@ from pcareport.options import ReadOptions
 
 FEWEST_NAMES = 3
 _CODE = re.compile(r"[0-9]+|[A-Za-z]{1,6}[-_.]?[0-9][-\w.]*", re.ASCII)
+_UNITS_NOTE = re.compile("[(（]?単位[:：].*[、,]")
 UNIT = re.compile(
     r"[(\[（].*[)\]）]|.*[/%％°℃$€£¥].*|[kcmµμnMG]?(?:g|m|l|L|s|W|Wh|Hz|Pa|V|A|J|N)[23²³]?|-|h|min|t|pcs|ppm"
     r"|USD|EUR|JPY|GBP|yen|units?|count|years?|days?|[百千万億]*[円人個件台回点歳年日分秒]"
@@ -48,6 +49,7 @@ def merge(header: Sequence[Sequence[str]]) -> tuple[list[str], dict[int, str]]:
     """A name for each column, and the columns that merely annotate another, with their captions."""
     if len(header) == 1:
         return list(header[0]), {}
+    header = [["" if _UNITS_NOTE.match(cell) else cell for cell in row] for row in header[:-1]] + [header[-1]]
     main = name_row(header)
     columns = list(zip(*header, strict=True))
     below = [" ".join(_bare(cell) for cell in column[main + 1 :] if _bare(cell)) for column in columns]

@@ -16,9 +16,9 @@ _NEVER_A_NAME = "sub-? ?total|grand total|[合総小] *計|総 *数|総合計|�
 _NATION, _YEAR = "全? *国", "annual|year(?:ly)?|[全通]?年|年間"
 TOTAL = f"{_NEVER_A_NAME}|全 *国|totals?|totale|totaal|sum|summe|somme|suma|gesamt|insgesamt|計|全体"
 _WORLD, _SOME_COUNTRIES = "World", ("Japan", "France", "India", "Brazil", "Kenya")
-_CODE = "(?:[0-9]+[_ .])?"
+_CODE = "(?:[0-9]+[_ .]|# )?"
 _AVERAGE = r"(?i)(?:(?:^| )(?:average|avg|mean)|平均値?)\s*$"
-TOTAL_LABEL = rf"(?i)^\s*{_CODE}(?:{TOTAL})(?:[ :(（]|$)|(?: totals?|計)\s*$"
+TOTAL_LABEL = rf"(?i)^\s*{_CODE}(?:{TOTAL})(?:[ :(（]|$)|(?:[ -]totals?|計)\s*$"
 # The words of "Euro area", "South Asia" and "Upper middle income", which stand among countries.
 _OF_COUNTRIES = (
     r"(?i)\b(?:africa|asia|europe|americas?|oceania|caribbean|pacific|middle east|arab|euro(?:pean)?|eu|oecd"
@@ -91,7 +91,7 @@ def _is_sure(column: pl.Series, label: str, uses: int) -> bool:
     """The whole nation, or the whole year, has as many rows as each of its parts."""
     word = re.sub(f"^{_CODE}", "", normalize_cell(label).lower())
     if not re.fullmatch(f"{_NATION}|{_YEAR}", word):
-        return bool(re.fullmatch(_NEVER_A_NAME, word))
+        return bool(re.search(f"(?:^| )(?:{_NEVER_A_NAME})(?: [a-z -]+)?$", word))
     parts = column.filter(column.str.strip_chars(PADDING) != label)
     counts = parts.unique_counts().to_numpy()
     alike = len(counts) > 2 and abs(uses / np.median(counts) - 1) < 0.2

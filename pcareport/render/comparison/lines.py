@@ -60,8 +60,8 @@ class Lines:
     def _line(self, name: Note, variable: str, values: list[float | None], changed: bool) -> Line:
         value, usual, *others = values
         cells = [
-            digits.ABSENT if one is None else self.translate(figure(self.comparison, variable, one))
-            for one in (value, usual, *others)
+            digits.ABSENT if one is None else self.translate(figure(self.comparison, variable, one, beside))
+            for one, beside in ((value, usual), *((other, value) for other in (usual, *others)))
         ]
         move = (
             digits.ABSENT
