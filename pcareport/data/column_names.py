@@ -13,9 +13,9 @@ _ISSUED = (
     "user|customer|store|order|invoice|receipt|account|product|item|patient|sample|row|emp|employee|student"
 )
 _CODE = re.compile(
-    r"(^| )(id|uid|uuid|identifier|code|cd|fips|zip|zipcode|postcode|plz|sku"
+    r"(^| )(id|uid|uuid|identifier|code|cd|zip|zipcode|postcode|plz|sku"
     r"|phone|tel|isbn|ean|upc|jan|gtin|barcode)$"
-    rf"|^id |(番号|コード|[^ -~](id|no|cd))$|^({_ISSUED})(id| ?(no|nr))$|^[cfgipqst]id$"
+    rf"|fips$|^id |(番号|コード|[^ -~](id|no|cd))$|^({_ISSUED})(id| ?(no|nr))$|^[cfgipqst]id$"
 )
 # The fewest digits that such a code has.
 _DIGITS = {"phone|tel|isbn|ean|upc|jan|gtin|barcode": 7, "zip|zipcode|postcode|plz|sku": 3}
@@ -65,7 +65,7 @@ _CALENDAR = (
     (re.compile(r"day of (the )?year"), 1, 366, None),
     (re.compile(r"seasons?|季節|quarter|qtr|四半期"), 1, 4, 4),
     (re.compile(r"week( number)?|週"), 1, 53, 53),
-    (re.compile(r"day( of (the )?month)?|日"), 1, 31, 372),
+    (re.compile(r"day( of (the )?month| end.*)?|日"), 1, 31, 372),
 )
 _DATE = re.compile(
     r"(.* )?(date|datetime|timestamp|dob)|date( of)? .*|week|month|day|.*(日付|日時|年月日?)|週"

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 import polars as pl
 
-from pcareport.data.table import Table
+from pcareport.data.table import Batch, Table
 from pcareport.data.to_numpy import matrix
 from pcareport.stats.arrays import Mask, Matrix, Vector
 
@@ -63,6 +63,8 @@ def coded_columns(
     bound = EXACTLY_EVEN if among_items else EVEN
     words = table.head(texts=texts[:MOST_TEXTS]).texts if maybe else pl.DataFrame()
     coded = [variables[i] for i in maybe if _are_codes(matrix(numbers[:, [i]])[:, 0], bound, words)]
+    beside = [(p, t) for t in texts[:MOST_TEXTS] for p in (t - 1, t + 1) if p in variables and p not in coded]
+    coded += {p for p, text in beside if _is_its_code(table.head([p], [text]))}
     enough = len(first) == FEWEST_CODED_ROWS and len(variables) - len(coded) >= max(len(coded), 2)
     return coded if enough else []
 
@@ -79,6 +81,17 @@ def _are_codes(column: Vector, bound: float, words: pl.DataFrame) -> bool:
     even = even and counts.var() < 3 * counts.mean()  # in a large table, as even as chance would leave them
     twin = any(1 < pair.n_unique() == len(levels) == pair["word"].n_unique() for pair in pairs)
     return bool(len(levels) == 2 or even or (twin and counts.mean() >= 5))
+
+
+def _is_its_code(pair: Batch) -> bool:
+    """One whole number for each of the words beside it, all about as long."""
+    rows = (
+        pl.DataFrame({"number": pair.values[:, 0], "word": pair.texts.to_series()}).drop_nulls().drop_nans()
+    )
+    numbers = rows["number"].unique().to_numpy()
+    if not 1 < len(numbers) == rows.n_unique() == rows["word"].n_unique() <= len(rows) / 5:
+        return False
+    return bool(_is_whole(numbers).all() and 0 < np.median(numbers) < 1.5 * np.quantile(numbers, 0.25))
 
 
 def _marks_a_level(pair: pl.DataFrame) -> bool:

@@ -82,6 +82,7 @@ def find(analysis: Analysis) -> Findings:
     highlights = [
         *trust.negative_amounts(analysis, min(model.k, LEADING)),
         *trust.weakly_related(analysis),
+        *trust.uneven_steps(analysis),
         *trust.only_size(analysis),
         # Each component tells of the rows that it leans on.
         *(one.sentence for one in warnings if one not in slight and one.code != "dominant_rows"),

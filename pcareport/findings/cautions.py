@@ -17,8 +17,6 @@ from pcareport.stats.totals import total_columns
 
 # One row's share of a component: enough to warn of, and enough to name the component after it.
 LEANS, MOSTLY = 0.25, 0.5
-# In standard deviations.
-FAR = 4
 # Of the variance that a component has beyond that of one variable.
 OUTLASTING = 0.8
 # In a smaller table an ordinary row can hold a quarter.
@@ -112,7 +110,7 @@ def dominant_rows(analysis: Analysis) -> dict[int, DominantRow]:
     ):
         both = Rows.joined([end[np.arange(min(END_ROWS, len(end)))] for end in ends])
         shares = analysis.project(both)[:, index] ** 2 / (analysis.components.variances[index] * (rows - 1))
-        far = shares > max(FAR**2 / rows, LEANS / 4)
+        far = shares > max(trust.FAR**2 / rows, LEANS / 4)
         if max(shares.max(), shares[far].sum()) > least:
             row = both[shares.argmax(keepdims=True)]
             pull = analysis.model.pca.standardize(row.values[0]) * analysis.components.loadings[:, index]

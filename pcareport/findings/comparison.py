@@ -52,7 +52,8 @@ def find(comparison: Comparison, lang: str) -> Findings:
     """`lang` is for the names of holidays, which no catalogue has."""
     told = [tell(comparison, one) for one in comparison.having("new", "continuing", "resolved", "settled")]
     limits, log = comparison_data.limits(comparison), comparison.history.log
-    treatment = comparison_data.totals(comparison) + comparison_data.left_out(comparison, numeric=True)
+    treatment = comparison_data.filled_in(comparison) + comparison_data.totals(comparison)
+    treatment += comparison_data.left_out(comparison, numeric=True)
     judged = tuple(note(SCOPES[kind]) for kind in comparison.judged)
     gaps, notices = comparison_data.doubts(comparison), comparison_data.notices(comparison)
     sentences, subject = _verdict(comparison, told)

@@ -1,5 +1,7 @@
 """What a comparison's report says about its data: doubts, limits, and what was left out."""
 
+from itertools import compress
+
 from pcareport.findings import reading
 from pcareport.findings.comparison_changes import day, measure, who
 from pcareport.monitor import Comparison
@@ -101,6 +103,15 @@ def totals(comparison: Comparison) -> list[Note]:
     subjects = zip(period.series.panel.subjects, period.series.is_total[period.now], strict=True)
     names = tuple(name for name, is_total in subjects if is_total)
     return [note("basis.total", names=names, count=len(names))] if names else []
+
+
+def filled_in(comparison: Comparison) -> list[Note]:
+    """The totals that are more than the sum of their cells."""
+    panel, now = comparison.period.series.panel, comparison.period.now
+    counts = panel.counts[now]
+    short = panel.summed & ((counts > 0) & (counts < panel.rows[now, :, None])).any(axis=0)
+    names = tuple(name for name in compress(panel.measures, short) if name in comparison.variables)
+    return [note("basis.filled", names=names)] * bool(names)
 
 
 def basis(comparison: Comparison) -> list[Note]:

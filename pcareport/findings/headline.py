@@ -78,9 +78,11 @@ def _leading(analysis: Analysis) -> Indices:
     leading = naming_drivers(loadings)
     # Two variables can lie on one side and yet be unrelated, or opposed. Those are not named together.
     first = leading[:MOST_LED]
-    same_side = np.outer(loadings[first], loadings[first]) > 0
-    related = analysis.correlations(first)[np.arange(len(first)), same_side.argmax(axis=1)] > RELATED
-    return np.append(first[related], leading[MOST_LED:])
+    apart = (np.outer(loadings[first], loadings[first]) > 0) & (analysis.correlations(first) < RELATED)
+    kept: list[int] = []
+    for at in range(len(first)):
+        kept += [] if apart[at, kept[:3]].any() else [at]
+    return np.append(first[kept], leading[MOST_LED:])
 
 
 def _difference(analysis: Analysis, first: Meaning, leading: Indices, negative: Mask) -> tuple[Note, bool]:

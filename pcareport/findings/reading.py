@@ -63,6 +63,7 @@ EXCLUDED = {
     "footnotes": "excluded.footnotes",
     "location": "excluded.location",
     "ranking": "excluded.ranking",
+    "ended": "excluded.ended",
     "week_flag": "excluded.week_flag",
 }
 

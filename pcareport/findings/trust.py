@@ -29,6 +29,8 @@ STABLE = 0.85
 LEADS, NEARLY_ALWAYS = 0.4, 0.85
 POOR_COMMUNALITY = 0.5
 FEW_ROWS = 20
+# In standard deviations.
+FAR = 4
 # Cohen (1988) calls this a medium effect.
 WEAK_CORRELATION = 0.3
 # A standard deviation, in means. Marks and heights vary less.
@@ -179,6 +181,20 @@ def weakly_related(analysis: Analysis) -> list[Note]:
     return [note("adequacy.weak", r=strongest)] * bool(strongest < WEAK_CORRELATION)
 
 
+def uneven_steps(analysis: Analysis) -> list[Note]:
+    """A weekend is three days. Steps further apart than that make changes hard to compare."""
+    sample = analysis.scan.sample
+    times = analysis.times(sample) if analysis.model.preparation.changes else None
+    if (
+        times is None
+        or len(sample) < analysis.rows_used
+        or len(steps := np.diff(np.unique(times[np.isfinite(times)]))) < 3
+    ):
+        return []
+    short, long = np.quantile(steps, (0.1, 0.9))
+    return [note("prepared.uneven")] * bool(long > 4 * short)
+
+
 def poorly_described(analysis: Analysis) -> Note | None:
     measured = analysis.communalities.head(len(analysis.variables) - analysis.indicators)
     poor = measured.sort("communality", maintain_order=True)
@@ -213,17 +229,15 @@ def unusual(analysis: Analysis) -> Note:
     # Of a row that is far out, the plainest cause is told. One that breaks a pattern may be nowhere far out.
     first = analysis.unusual[0]
     suggested = (cause for cause in causes(analysis, first) if cause.code == "unusual.pattern")
-    cause = _furthest_value(analysis) if first.kind == "extreme" else next(suggested, note("unusual.mix"))
+    row = analysis.scan.unusual
+    sizes = np.abs(analysis.control.correlation.standardize(row.values[0])) * ~row.filled[0]
+    at = int(sizes.argmax())
+    furthest = against_average(analysis, at, analysis.original(row.values[0])[at])
+    cause = furthest if first.kind == "extreme" or sizes[at] > FAR else next(suggested, note("unusual.mix"))
     told = {"count": count, "rows": rows, "cause": cause}
     if count > max(WIDESPREAD * analysis.rows_used, 10):
         return note("unusual.widespread", **told)
     return note("unusual.some" if count <= len(rows) else "unusual.many", **told)
-
-
-def _furthest_value(analysis: Analysis) -> Note:
-    row = analysis.scan.unusual
-    at = int((np.abs(analysis.control.correlation.standardize(row.values[0])) * ~row.filled[0]).argmax())
-    return against_average(analysis, at, analysis.original(row.values[0])[at])
 
 
 def causes(analysis: Analysis, row: UnusualRow) -> tuple[Note, ...]:

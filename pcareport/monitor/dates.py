@@ -1,5 +1,7 @@
 """Which column dates a history's rows, and each row's day."""
 
+from contextlib import suppress
+
 import numpy as np
 import polars as pl
 
@@ -24,7 +26,12 @@ def date_columns(table: Table) -> list[str]:
         if NUMBERED_DAYS[0] <= np.nanmin(days) and np.nanmax(days) <= NUMBERED_DAYS[1]:
             found.append(position)
     years = (one.columns[0] for one in _split_dates(table))
-    return [*(table.names[position] for position in found), *dict.fromkeys(years)]
+    named = [*(table.names[position] for position in found), *dict.fromkeys(years)]
+    # Forms such as Jan-80 and 2023-13 are dates only by the whole column.
+    if not named and table.kinds[0] == "text":
+        with suppress(DataError):
+            named = [table.names[0]] * bool(table.dates(0).count())
+    return named
 
 
 def read_days(table: Table, date: str, options: CompareOptions) -> pl.Series:

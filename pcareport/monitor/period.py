@@ -118,7 +118,7 @@ class JudgedPeriod:
         for at, name in enumerate(panel.measures):
             now, before, reason = counts[-1, at], counts[:-1, at].sum(), None
             if not now or (self.now and not before):
-                reason = "added" if now else "removed" if recent[at] else "empty"
+                reason = "added" if now else "removed" if recent[at] else "ended" if before else "empty"
             elif not varying[at] and rows[at] > 1:
                 reason = "constant"
             elif name not in columns.requested:

@@ -15,7 +15,7 @@ from pcareport.monitor.history import MOSTLY_FILLED
 from pcareport.options import CompareOptions
 
 MOST_SUBJECTS = 500
-STEADY = 0.01
+STEADY, RECENT_DATES = 0.01, 10
 CODE = re.compile(r". (no|nr|id|code|key)$|(invoice|order|receipt|ticket) (num|number)$")
 MONEY = re.compile(
     r"\b(revenue|sales|turnover|takings|gross|gmv|money|paid|payments?)\b|売上|売り上げ|収益|金額"
@@ -56,6 +56,7 @@ def suggest(table: Table, options: CompareOptions) -> dict[str, Any]:
         and (_is_code(name, one) or _is_status(one) or _follows_calendar(one) or _accumulates(one, rows))
     ]
     measures = [name for name in cells if name not in unfit] or list(cells)
+    recent = rows["day"].unique().top_k(RECENT_DATES).implode()
     percent = {table.names[at] for at in table.percent}
     totals = [name for name in measures if name not in percent and _adds_up(name, cells[name], rows.height)]
     return {
@@ -67,6 +68,7 @@ def suggest(table: Table, options: CompareOptions) -> dict[str, Any]:
         "main": max(
             [name for name in measures if name in totals or WHOLE.search(words_of(name))],
             key=lambda name: (
+                cells[name]["day"].is_in(recent).any(),  # one that has ended cannot lead
                 not PLAN.search(words_of(name)),
                 bool(MONEY.search(words_of(name))),
                 bool(WHOLE.search(words_of(name))),

@@ -371,3 +371,20 @@ def test_a_column_is_not_left_out_for_blanks_in_rows_that_go_anyway(themed):
     )
     table = table.with_columns(pl.when(~early | (pl.int_range(200) % 2 == 0)).then(pl.col("v2")))
     assert len(pcareport.analyze(table).variables) == 8
+
+
+def test_a_total_is_known_by_its_word_in_a_column_of_numbers(saved):
+    sets = np.random.default_rng(0).integers(5, 60, (12, 2, 3))
+    lines = [
+        f"Player {i}x,{name},{','.join(map(str, row))}\n"
+        for i, match in enumerate(sets)
+        for name, row in zip(("Total", 1, 2), (match.sum(axis=0), *match), strict=True)
+    ]
+    read = pcareport.read(saved("player,set,won,lost,aces\n" + "".join(lines)))
+    assert read["won"].to_list() == sets[..., 0].ravel().tolist()
+
+
+def test_a_code_beside_its_name_is_no_measurement(themed):
+    areas = pl.Series("AreaName", ["Asia", "Europe", "Africa"] * 20)
+    table = themed(60).with_columns(pl.Series("AREA", [935, 908, 903] * 20), areas)
+    assert left_out(table)["AREA"] == "category"

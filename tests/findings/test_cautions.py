@@ -91,7 +91,7 @@ def test_another_rules_report_recommends_no_other_count(said, root, options):
 def test_rows_with_no_values_are_not_rows_lost(cautions, said, themed):
     table = pl.concat([themed(), themed().clear(20)])
     assert cautions(table) == {}
-    assert "20 rows with no value in any variable were left out" in said(table)[0]
+    assert "20 rows with no value in any analysed variable were left out" in said(table)[0]
 
 
 def test_a_long_history_is_judged_by_its_steps_and_not_by_the_gaps_in_its_sample(cautions):
@@ -165,6 +165,14 @@ def test_a_faint_pattern_in_a_long_table_is_called_weak(said, themed):
     values = rng.normal(size=(5000, 5)) + 0.4 * rng.normal(size=(5000, 1))
     assert f"the strongest correlation is {np.tril(np.corrcoef(values.T), -1).max():.2f}" in said(values)[0]
     assert "weakly" not in said(themed(200))[0]
+
+
+def test_changes_over_unequal_steps_are_told(said, themed):
+    years = [*range(1950, 2000, 5), *range(2000, 2020)]
+    assert "unevenly spaced" in said(themed(30).with_columns(year=pl.Series(years)), transform="change")[0]
+    assert (
+        "unevenly" not in said(themed(30).with_columns(year=1990 + pl.int_range(30)), transform="change")[0]
+    )
 
 
 def test_frequent_readings_that_come_back_every_day_are_no_trend(cautions):

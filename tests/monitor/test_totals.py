@@ -221,3 +221,12 @@ def test_the_gap_of_a_rate_or_a_balance_is_not_a_percentage_of_it(name, level):
     assert re.search(
         r"came to [\d.]+, [\d.]+ (points )?above", Report(next(replay(table, start=LAST))).verdict
     )
+
+
+def test_a_total_that_makes_up_for_a_blank_day_says_so():
+    days = np.datetime64(FIRST) + np.arange(140)
+    table = pl.DataFrame({"day": days, "tests": np.random.default_rng(0).poisson(900, 140)})
+    told = "a blank cell counts as the average"
+    assert told not in Report(next(replay(table, start=LAST, sum="tests"))).to_html()
+    table[139, "tests"] = None
+    assert told in Report(next(replay(table, start=LAST, sum="tests"))).to_html()

@@ -195,5 +195,14 @@ def test_bare_week_numbers_date_the_rows_and_a_quality_code_is_no_measure(run_in
     weeks = [f"2025-{week:02}" for week in range(1, 41)]
     table = pl.DataFrame({"when": weeks, "north": rng.poisson(900, 40), "total rate": rng.normal(9, 1, 40)})
     table.with_columns(quality=8 - 3 * (pl.int_range(40) == 7)).write_csv("flu.csv")
-    said = run_init("flu.csv", "--date", "when")
+    said = run_init("flu.csv")
     assert 'exclude "quality"' in said and f"Week of {date.fromisocalendar(2025, 40, 1)}" in said
+
+
+def test_months_as_excel_shows_them_date_the_rows(run_init):
+    months = pl.date_range(date(1999, 1, 1), date(2001, 6, 1), "1mo", eager=True)
+    sales = np.random.default_rng(0).poisson(900, (2, 30))
+    pl.DataFrame({"Month": months.dt.to_string("%b-%y"), "red": sales[0], "white": sales[1]}).write_csv(
+        "wine.csv"
+    )
+    assert "Month of 2001-06:" in run_init("wine.csv")

@@ -1,5 +1,6 @@
 """Which rows under the header are data, block by block."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import cache, cached_property, partial
@@ -10,7 +11,7 @@ import polars as pl
 from pcareport.data.chunks import Chunk, Types, as_text
 from pcareport.data.layout import footer
 from pcareport.data.layout.bounds import ABSENT, BLANK, DATE, NUMBER, WORD, type_pattern
-from pcareport.data.layout.named_totals import is_bare_total, named_totals
+from pcareport.data.layout.named_totals import TOTAL, is_bare_total, named_totals
 from pcareport.data.layout.raw_table import RawTable
 from pcareport.data.read_log import LONGEST_EXAMPLE, ReadLog, SkippedLines, SkipReason, TotalRow
 from pcareport.data.values.decimal_mark import decimal_marks
@@ -39,6 +40,13 @@ class DataRows:
             {len(letters) - len(letters.lstrip()), letters.find(WORD)} & {*range(raw.width)}
         )
         self.worded = [index for index, letter in enumerate(letters) if letter == WORD][:MOST_LABELS]
+        # Such as the number of a set, where a match's row says Total.
+        self._totalled = {
+            index
+            for line, types in zip(raw.layout.body, body, strict=True)
+            for index in self.numeric[:MOST_LABELS]
+            if types[index : index + 1] == WORD and re.fullmatch(TOTAL, line.cells[index].strip(), re.I)
+        }
         self.unnamed = [raw.width]
         """The columns that must stay blank."""
         # Sums are checked before it is known which rows are data, so the first rows alone give the mark.
@@ -111,6 +119,10 @@ class DataRows:
         numbers = cache(partial(self.numbers, rows, self.numeric[:200]))
         wanted = "totals" not in self._options.as_written
         named = named_totals(rows, sorted({*self._labels, *self.worded}), numbers) if wanted else {}
+        for column in (rows.cells.to_series(index).cast(pl.String) for index in self._totalled if wanted):
+            named |= {
+                row: column[row] for row in column.str.contains(f"(?i)^\\s*(?:{TOTAL})\\s*$").arg_true()
+            }
         keep = np.ones(len(rows.lines), bool)
         if last:
             summaries, footnotes = footer.footer(rows, self._pattern, named)

@@ -25,6 +25,7 @@ _WRITTEN = (
 )
 _WEEK = "^([0-9]{4})[- ]?w([0-9]{1,2})(?:-?([1-7]))?$"
 _BARE_WEEK = "^((?:19|20)[0-9]{2})[-/]?([0-5][0-9])$"
+_SHORT_MONTH = f"^({_MONTH})[- ']([0-9]{{2}})$"
 # A span, such as a week's first and last day, stands for its first.
 _SPAN = "^([0-9]{4}[-/.年] ?[0-9]{1,2}[-/.月] ?[0-9]{1,2}日?) *(?:[~〜]| to | - ) *[0-9][-0-9 ./年月日]*$"
 _COMPACT = "^((?:19|20)[0-9]{2})([0-9]{2})([0-9]{2})"
@@ -106,6 +107,12 @@ def to_times(cells: pl.Series, options: ReadOptions, where: str) -> tuple[pl.Ser
         and (text.str.slice(-2) > "12").sum() > 2 * text.str.slice(0, 4).n_unique()
     ):
         text = text.str.replace(_BARE_WEEK, "$1-w$2")
+    # Jan-80 is a month, unless the next row is of the same month: then it is a day without its year.
+    if (
+        text.str.contains(_SHORT_MONTH).all()
+        and (text.str.slice(0, 3) == text.str.slice(0, 3).shift()).mean() == 0
+    ):
+        text = text.str.replace(_SHORT_MONTH, "$1 1, $2")
     spelled = _without_eras(text).str.replace(_SPAN, "$1")
     for pattern, first_day in _PERIODS.items():
         spelled = spelled.str.replace(pattern, first_day)

@@ -11,7 +11,9 @@ from pcareport.stats.arrays import Vector
 
 # How many different values are kept at each end of a column. A survey may use 96, 97, 98 and 99 at once.
 END_VALUES = 8
-_NINES = re.compile(r"-?(9+(\.9+)?|9+[5-8]|8{2,}|7{2,}|6{3,}|32767|32768|65535|2147483647|2147483648)|-[78]")
+_NINES = re.compile(
+    r"-?(9+(\.9+)?|9+[5-8]|8{2,}|7{2,}|6{3,}|32767|32768|65535|2147483647|2147483648)|-[78]|-66"
+)
 _ROUND_NEGATIVE = re.compile("-[1-9]0{2,}")
 
 
