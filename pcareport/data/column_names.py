@@ -15,7 +15,7 @@ _ISSUED = (
 _CODE = re.compile(
     r"(^| )(id|uid|uuid|identifier|code|cd|zip|zipcode|postcode|plz|sku"
     r"|phone|tel|isbn|ean|upc|jan|gtin|barcode)$"
-    rf"|fips$|^id |(番号|コード|[^ -~](id|no|cd))$|^({_ISSUED})(id| ?(no|nr))$|^[cfgipqst]id$"
+    rf"|fips$|\w key$|^id |(番号|コード|[^ -~](id|no|cd))$|^({_ISSUED})(id| ?(no|nr))$|^[cfgipqst]id$"
 )
 # The fewest digits that such a code has.
 _DIGITS = {"phone|tel|isbn|ean|upc|jan|gtin|barcode": 7, "zip|zipcode|postcode|plz|sku": 3}

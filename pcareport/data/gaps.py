@@ -37,14 +37,15 @@ def for_some_kinds(table: Table, variables: Sequence[int], categories: Sequence[
     gappy = np.flatnonzero(blank.mean(axis=0) > LARGE_GAP)
     if not len(gappy):
         return []
-    # So many cells with a word, such as Undrafted, or with a dash for none, are no slips.
+    # So many cells with a word, such as Undrafted, or with a dash for none, are no slips, unless most
+    # columns have nearly as many.
     words = {one.column: one.count for one in head.log.stray_cells}
     typed = table.head(texts=[variables[index] for index in gappy.tolist()]).texts
     marked = [
         words.get(table.names[variables[index]], 0) + cells.str.strip_chars().str.contains(DASH).sum()
         for index, cells in zip(gappy.tolist(), typed, strict=True)
     ]
-    decided = np.array(marked) > max(LARGE_GAP * len(values), FEWEST_MARKS)
+    decided = np.array(marked) > max(LARGE_GAP * len(values), FEWEST_MARKS, 3 * np.median(blank.sum(axis=0)))
     for column in np.delete(values, gappy, axis=1).T[:MOST_MEASUREMENTS]:
         decided |= np.abs(2 * _separation(column, blank[:, gappy]) - 1) > SEPARATED
     for cells in table.head(texts=categories[:MOST_KINDS]).texts:

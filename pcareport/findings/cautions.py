@@ -76,6 +76,7 @@ def cautions(analysis: Analysis, dominating: Mapping[int, DominantRow]) -> list[
     if trend := analysis.trend:
         shares = {"share": model.pca.proportion[0], "share_of_changes": trend.share_of_changes}
         sentence = note("caution.other_trend" if trend.other_pattern else "caution.trend", **shares)
+        sentence = sentence if analysis.time_name else note("caution.undated_trend")
         found.append(Caution("trend", sentence, shares | {"option": "--transform change"}))
     for index, dominant in dominating.items():
         key = analysis.components.keys[index]

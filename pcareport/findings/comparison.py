@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from pcareport.findings import comparison_data, meaning, reading
-from pcareport.findings.comparison_changes import ChangeText, figure, gap, measure, tell
+from pcareport.findings.comparison_changes import ChangeText, are_close, figure, gap, measure, tell
 from pcareport.findings.meaning import Meaning
 from pcareport.monitor import Change, Comparison
 from pcareport.monitor.thresholds import THRESHOLDS
@@ -233,11 +233,12 @@ def _standing(comparison: Comparison, row: dict[str, Any]) -> Note:
 
 def _figures(comparison: Comparison, row: dict[str, Any]) -> dict[str, Any]:
     name, value, usual = row["variable"], row["value"], row["usual"]
-    shown = figure(comparison, name, value, usual)
+    close = are_close(value, usual)
+    shown = figure(comparison, name, value, close)
     return {
         "variable": measure(comparison, name),
         "value": note("figure.average", value=shown) if _is_average(comparison, name) else shown,
-        "usual": figure(comparison, name, usual, value),
+        "usual": figure(comparison, name, usual, close),
     }
 
 

@@ -11,8 +11,8 @@ from pcareport.notes import Note, note
 DRIVERS_QUOTED = 3
 # How far the rest must have moved, as a share of the gap, to be worth mentioning.
 SHARED_MOVE = 0.3
-# Values nearer than this need more than three digits to be told apart.
 CLOSE_VALUES = 0.02
+TEMPERATURE = r"(?i)℃|°[CF]|気温|\btemp(erature)?\b"
 WHERE = {"overall": "change.overall", "group": "change.group", "row": "change.row"}
 MOVED = {
     ("new", True): "change.up",
@@ -96,13 +96,17 @@ def measure(comparison: Comparison, name: str) -> Note:
     return note("measure.rows" if name == comparison.period.series.counter else "measure.named", name=name)
 
 
-def figure(comparison: Comparison, name: str, value: float, beside: float | None = None) -> Note:
-    """With enough digits to tell it from the value `beside` it."""
+def are_close(value: float | None, usual: float | None) -> bool:
+    """Then they, and the figures beside them, need another digit."""
+    return bool(value and usual and 0 < abs(value - usual) < CLOSE_VALUES * abs(value))
+
+
+def figure(comparison: Comparison, name: str, value: float, close: bool = False) -> Note:
     if name in comparison.history.percent:
         return note("figure.percent", value=value)
     if name == comparison.period.series.counter:
         return note("figure.plain", value=float(round(value)))
-    if beside is not None and 0 < abs(value - beside) < CLOSE_VALUES * abs(value):
+    if close:
         return note("figure.close", value=value)
     plain = abs(value) >= 100 or value == round(value)
     return note("figure.plain" if plain else "figure.small", value=round(value, 0) if plain else value)
@@ -113,10 +117,8 @@ def gap(comparison: Comparison, name: str, value: float, usual: float) -> Note:
     # A column that only its name calls a percentage may hold fractions.
     if name in comparison.history.percent or (re.search("[%％]", name) and max(abs(value), abs(usual)) > 1):
         return note("size.points", size=abs(value - usual))
-    if (
-        0 <= value < 10 * usual
-        and not comparison.period.signed[comparison.period.series.measures.index(name)]
-    ):
+    signed = comparison.period.signed[comparison.period.series.measures.index(name)]
+    if 0 <= value < 10 * usual and not signed and not re.search(TEMPERATURE, name):
         size = abs(value / usual - 1)
         return note(
             "size.fine" if size < 0.0095 else "size.share",
@@ -153,9 +155,10 @@ def day(comparison: Comparison, start: dt.date) -> Note:
 
 
 def _figures(comparison: Comparison, driver: Driver, change: Change) -> Note:
+    close = are_close(driver.value, driver.usual)
     values = {
-        "value": figure(comparison, driver.variable, driver.value, driver.usual),
-        "usual": figure(comparison, driver.variable, driver.usual, driver.value),
+        "value": figure(comparison, driver.variable, driver.value, close),
+        "usual": figure(comparison, driver.variable, driver.usual, close),
     }
     rest_moved = abs(driver.expected - driver.usual) > SHARED_MOVE * abs(driver.value - driver.expected)
     if rest_moved and change.status in ("new", "continuing"):

@@ -4,6 +4,7 @@ import numpy as np
 
 from pcareport.analysis import Analysis
 from pcareport.data.keys import look_alikes
+from pcareport.data.layout.named_totals import has_world
 from pcareport.data.table import Table
 from pcareport.findings import reading, trust
 from pcareport.findings.reading import NAMED_IN_FULL, NAMED_ON_PAGE_ONE, by_reason
@@ -30,6 +31,8 @@ def preparation(analysis: Analysis) -> list[Note]:
         notes.append(note("prepared.categories", count=len(names), names=names))
     if pooled := tuple(category.name for category in done.categories if category.pooled):
         notes.append(note("prepared.pooled", names=pooled))
+    if has_world(analysis.scan.sample.subjects):
+        notes.append(note("prepared.world"))
     if roles.rating_scale and roles.supplementary:
         notes.append(note("prepared.items", low=roles.rating_scale[0], high=roles.rating_scale[1]))
     return notes

@@ -105,7 +105,7 @@ def _difference(analysis: Analysis, first: Meaning, leading: Indices, negative: 
             high=high,
             low=low,
         ), two_sided
-    if analysis.trend:
+    if analysis.trend and analysis.time_name:
         values = {"high": high, "low": low}
         if direction := _direction(analysis):
             if two_sided:
@@ -113,10 +113,7 @@ def _difference(analysis: Analysis, first: Meaning, leading: Indices, negative: 
                     "headline.rise_and_fall" if direction > 0 else "headline.fall_and_rise", **values
                 ), True
             return note("headline.rise" if direction > 0 else "headline.fall", high=high), False
-        along = note("headline.over_time" if analysis.time_name else "headline.down_the_rows")
-        return note(
-            "headline.opposed_trend" if two_sided else "headline.trend", along=along, **values
-        ), two_sided
+        return note("headline.opposed_trend" if two_sided else "headline.trend", **values), two_sided
     if levels(analysis).intersection(high + low):
         return note("headline.kinds" if two_sided else "headline.kind", high=high, low=low), two_sided
     if analysis.model.preparation.changes:
@@ -126,7 +123,7 @@ def _difference(analysis: Analysis, first: Meaning, leading: Indices, negative: 
     if shape == "overall" and many > MOST_LED:
         return note("headline.together", many=how_many(many, len(analysis.variables))), False
     if shape == "level" and many > len(high):
-        return note("headline.several", count=many, high=high), False
+        return note("headline.several", high=high), False
     shape = "level" if shape == "overall" and many <= 3 else shape
     return note(DIFFERENCES[shape], high=high, low=low), two_sided
 

@@ -49,7 +49,7 @@ def interpret(
             gist = warning if dominant[index].alone else note("verdict.joined", first=gist, second=warning)
         if index in dominant and dominant[index].alone:
             name = note("name.one_row", row=row_name(analysis, dominant[index].row.labels[0]))
-        elif index == 0 and analysis.trend and not components.rotated:
+        elif index == 0 and analysis.trend and analysis.time_name and not components.rotated:
             name = note("name.trend")
         own = [link for link in links if link.component == index and not link.category.analysed]
         found[index] = replace(

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from pcareport.data.read_log import Reading, ReadLog, Reinterpreted, SkippedLines, StrayCells, TotalRow
 from pcareport.notes import Note, Several, note
 
-NAMED_ON_PAGE_ONE, NAMED_IN_FULL = 3, 40
+NAMED_ON_PAGE_ONE, NAMED_IN_FULL, MOST_STRAYS = 3, 40, 10
 ENCODINGS = {"utf-8-sig": "UTF-8", "cp932": "Shift_JIS (cp932)", "cp1252": "Windows-1252"}
 ENCODINGS |= {"cp1250": "Windows-1250", "cp1251": "Windows-1251", "euc_jp": "EUC-JP"}
 SEPARATORS = {
@@ -83,15 +83,14 @@ def in_full(log: ReadLog) -> list[Note]:
             _reinterpreted(change, found, NAMED_IN_FULL),
             note("reading.override", option=OVERRIDES[change]),
         ]
-    return notes + _strays(log)
+    strays = _strays(log)
+    return notes + (strays if len(strays) <= MOST_STRAYS else [*strays[:MOST_STRAYS], _all_strays(log)])
 
 
 def for_page_one(log: ReadLog) -> list[Note]:
     """What changes the figures that a manager is looking at, in one sentence for each kind."""
     strays = _strays(log)
-    if len(strays) > 1:
-        names = tuple(found.column for found in log.stray_cells)
-        strays = [note("reading.strays", count=sum(found.count for found in log.stray_cells), names=names)]
+    strays = [_all_strays(log)] if len(strays) > 1 else strays
     totals = _totals(log)
     if len(totals) > 2:
         more = sum(lines.count for lines in log.skipped_lines if lines.reason == "total")
@@ -235,6 +234,11 @@ def _strays(log: ReadLog) -> list[Note]:
         )
         for one in log.stray_cells
     ]
+
+
+def _all_strays(log: ReadLog) -> Note:
+    names = tuple(found.column for found in log.stray_cells)
+    return note("reading.strays", count=sum(found.count for found in log.stray_cells), names=names)
 
 
 def _place(log: ReadLog, found: SkippedLines | StrayCells | TotalRow) -> Note:

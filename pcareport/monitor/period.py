@@ -95,9 +95,10 @@ class JudgedPeriod:
 
     @cached_property
     def signed(self) -> Mask:
-        """By measure: whether it is often negative, as a balance is."""
+        """By measure: whether it can be negative, as a balance can. One refund is no sign of that."""
         past = self.series.values[: self.now + 1]
-        return np.asarray((past < 0).sum(axis=(0, 1)) > np.isfinite(past).sum(axis=(0, 1)) / 10)
+        often = (past < 0).sum(axis=(0, 1)) > np.isfinite(past).sum(axis=(0, 1)) / 10
+        return np.asarray(often | (past[:, 0] < 0).any(axis=0))
 
     @cached_property
     def z(self) -> Matrix:
@@ -111,7 +112,9 @@ class JudgedPeriod:
         varying = varies(cells) | (panel.variances > 0).any(axis=(0, 1)) | panel.summed
         # A flag that all subjects share, such as "holiday", describes the calendar and not the business.
         apart = (np.fmax.reduce(panel.means, 1) > np.fmin.reduce(panel.means, 1)).any(axis=0)
-        flags = ~apart & ((cells == 0) | (cells == 1) | np.isnan(cells)).all(axis=0)
+        flags = (
+            ~apart & ((cells == 0) | (cells == 1) | np.isnan(cells)).all(axis=0) & (cells == 1).any(axis=0)
+        )
         # A column counts from the first period that has it.
         rows, recent = panel.rows.sum(axis=1) @ (counts > 0), counts[list(self.baseline)].sum(axis=0)
         excluded = {}

@@ -86,7 +86,10 @@ def _without_stems(names: Sequence[str]) -> tuple[dict[str, str], dict[str, str]
     if all(length(name) <= LONG for name in names):
         return understood, others
     parts = {name: _NUMBERING.findall(name)[0] for name in names}
-    for end in (slice(LONG_STEM), slice(SHORTEST_SHARED), slice(-SHORTEST_SHARED, None)):
+    # Where one stem leaves all the names short enough, some must not lose more than the others.
+    rests = _differences([_WORD.findall(text) for _, text in parts.values()])
+    stems = [slice(LONG_STEM)] * (max(map(length, rests)) > LONG)
+    for end in (*stems, slice(SHORTEST_SHARED), slice(-SHORTEST_SHARED, None)):
         families = defaultdict(list)
         for name, (_, text) in parts.items():
             if name not in understood:

@@ -38,6 +38,7 @@ def reason(name, values):
         ("schoolid", 1_200 + 17 * (ROW // 8), "identifier"),
         ("TRANSECT", 1 + ROW // 3, "identifier"),
         ("kun", np.tile(np.arange(1, 15).repeat(2), 3), "identifier"),
+        ("ScheduleKey", 300 + ROW // 2 * 7 % 40, "identifier"),
         ("Sample", ROW % 2, "category"),
         ("Sex", ROW % 2 + 1, "category"),
         ("Race", ROW % 5 + 1, "category"),

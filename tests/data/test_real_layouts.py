@@ -388,3 +388,27 @@ def test_a_code_beside_its_name_is_no_measurement(themed):
     areas = pl.Series("AreaName", ["Asia", "Europe", "Africa"] * 20)
     table = themed(60).with_columns(pl.Series("AREA", [935, 908, 903] * 20), areas)
     assert left_out(table)["AREA"] == "category"
+
+
+def test_regions_among_countries_go_where_they_add_up_and_are_told_where_they_do_not(saved, shops):
+    names = [
+        "Arab World",
+        "Brazil",
+        "Euro area",
+        "France",
+        "High income",
+        "India",
+        "Japan",
+        "World",
+        "Zambia",
+    ]
+    rates = shops(9).select(pl.Series("country", names), pl.exclude(pl.String))
+    assert "World, and any regions" in pcareport.Report(pcareport.analyze(saved(rates.write_csv()))).to_text()
+    people = rates.with_columns(people=pl.Series([450, 210, 340, 67, 1240, 1400, 125, 7900, 19]))
+    assert pcareport.read(saved(people.write_csv()))["country"].to_list() == [
+        "Brazil",
+        "France",
+        "India",
+        "Japan",
+        "Zambia",
+    ]

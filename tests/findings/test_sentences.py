@@ -198,11 +198,11 @@ def test_a_suggestion_is_for_the_analyst_and_not_on_page_one(said):
 
 
 def test_a_column_that_may_be_a_code_gets_an_option_that_can_be_pasted(said, themed):
-    table = themed(60).with_columns((pl.int_range(60) * 7 % 12).alias("musical key"))
+    table = themed(60).with_columns((pl.int_range(60) * 7 % 12).alias("start zone"))
     console = pcareport.Report(pcareport.analyze(table)).to_text()
-    assert "If it is a code or a rank, use --exclude 'musical key'\n" in console
-    assert "--exclude" not in said(table)[0] + " ".join(said(table, columns=["musical key", "v0", "v1"]))
-    assert "--exclude" not in said(table.with_columns(pl.col("musical key") + 0.5))[1]
+    assert "If it is a code or a rank, use --exclude 'start zone'\n" in console
+    assert "--exclude" not in said(table)[0] + " ".join(said(table, columns=["start zone", "v0", "v1"]))
+    assert "--exclude" not in said(table.with_columns(pl.col("start zone") + 0.5))[1]
 
 
 def test_the_ends_of_an_analysis_of_changes_are_not_called_peaks(prices):
@@ -355,6 +355,8 @@ def test_spending_written_below_zero_is_not_opposed_to_income(said):
     assert "capex is mostly negative" in first
     first, _ = said(pl.DataFrame(sizes * [1, 1, 1, -1], ["calm", "soft", "slow", "loudness"], orient="row"))
     assert "to those high in loudness" in first and "negative" not in first
+    rare = (sizes > 11.5) * sizes
+    assert "negative" not in said(rare - rare.mean(axis=0))[0]
 
 
 def test_when_a_form_was_sent_is_no_time_axis(survey):

@@ -213,7 +213,7 @@ def test_steady_measures_that_nearly_add_up_are_expected_each_by_itself():
     assert next(replay(table, start=LAST)).summary["usual"].to_list() == pytest.approx(levels, abs=0.1)
 
 
-@pytest.mark.parametrize(("name", "level"), [("growth (%)", 15), ("balance", 0)])
+@pytest.mark.parametrize(("name", "level"), [("growth (%)", 15), ("balance", 0), ("Temp (℃)", 15)])
 def test_the_gap_of_a_rate_or_a_balance_is_not_a_percentage_of_it(name, level):
     values = level + 2 + np.tile([-6.5, 9.0, -3.0, 4.0], 5)
     values[-1] = level + 12

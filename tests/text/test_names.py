@@ -42,6 +42,12 @@ def test_no_bracket_is_left_open_and_no_unit_lost(pattern, short):
     assert [shorten(names)(name) for name in names] == [short.format(topic) for topic in topics]
 
 
+def test_names_that_share_one_stem_all_lose_the_same_part():
+    kinds = [f"{frame}-{use}" for frame in ("W", "RC") for use in ("住宅", "工場", "学校", "事務所")]
+    names = [f"建設工事費デフレーター(2005年度基準)-{kind}" for kind in kinds]
+    assert [shorten(names)(name) for name in names] == kinds
+
+
 def test_a_short_opening_that_is_part_of_the_meaning_stays():
     names = [*STATEMENTS, "My manager listens to me", "My manager treats everyone in the team fairly"]
     assert [shorten(names)(name) for name in names] == names

@@ -38,7 +38,7 @@ def named_totals(rows: Chunk, labels: Sequence[int], parse: Callable[[], Matrix]
             hits = column.str.contains(
                 rf"{TOTAL_LABEL}|{_AVERAGE}|^(?:{_NATION}|{_YEAR}|{_WORLD})$"
             ).arg_true()
-            if (column.gather(hits) == _WORLD).any() and len(blocs := _blocs(column)):
+            if (column.gather(hits) == _WORLD).any() and len(blocs := _blocs(column, parse)):
                 found |= dict(zip(blocs, column.gather(blocs), strict=True))
                 sure.update(blocs)
             for row in _cities(column, parse):
@@ -58,13 +58,20 @@ def named_totals(rows: Chunk, labels: Sequence[int], parse: Callable[[], Matrix]
     return {row: label for row, label in found.items() if row in sure}
 
 
-def _blocs(column: pl.Series) -> pl.Series:
-    """The world and its parts, where they stand together after the countries, with captions between."""
+def _blocs(column: pl.Series, parse: Callable[[], Matrix]) -> pl.Series:
+    """The world and its parts: anywhere if it dwarfs every row, or else in one block after the countries."""
     world = column == _WORLD
     rows = (world | (column.str.contains(_OF_COUNTRIES) & ~column.str.contains(_COUNTRIES))).arg_true()
-    runs = (rows.diff().fill_null(0) > 2).cum_sum()
-    together = rows.filter(runs == runs.filter(world.gather(rows))[-1])
-    return together if len(together) > 2 and column.is_in(_SOME_COUNTRIES).any() else together.clear()
+    values = np.nan_to_num(parse())
+    countries = np.delete(values, rows.to_numpy(), axis=0).max(axis=0, initial=0)
+    if not ((values[world.arg_true().to_numpy()].max(axis=0) > 2 * countries) & (countries > 0)).any():
+        runs = (rows.diff().fill_null(0) > 2).cum_sum()
+        rows = rows.filter(runs == runs.filter(world.gather(rows))[-1])
+    return rows if len(rows) > 2 and has_world(column) else rows.clear()
+
+
+def has_world(labels: pl.Series) -> bool:
+    return _WORLD in labels and bool(labels.is_in(_SOME_COUNTRIES).any())
 
 
 def _cities(column: pl.Series, parse: Callable[[], Matrix]) -> list[int]:

@@ -98,7 +98,8 @@ def _is_code(one: _Outlier, columns: int, partial: bool) -> bool:
         return once or (repeated and (one.gap >= 1.5 or one.lone_negative))
     if looks_like_code(one.value):
         return repeated and (one.gap >= 1.5 or (one.lone_negative and one.gap >= 0.3 and columns > 1))
-    return one.count > 2 and one.gap >= (3 if columns > 1 else 10)
+    rounded = bool(_ROUND_NEGATIVE.fullmatch(written(-one.value)))
+    return one.count > 2 and (one.gap >= 3 if columns > 1 else rounded and one.gap >= 10)
 
 
 def _outliers(ends: Ends) -> Iterator[_Outlier]:

@@ -5,7 +5,7 @@ from itertools import accumulate
 from math import ceil
 
 from pcareport.findings.comparison import listed_name, most_moved
-from pcareport.findings.comparison_changes import figure, mover_name, signed_gap
+from pcareport.findings.comparison_changes import are_close, figure, mover_name, signed_gap
 from pcareport.monitor import Comparison
 from pcareport.notes import Note
 from pcareport.text import digits
@@ -58,10 +58,12 @@ class Lines:
         return lines[: max(sum(height <= room for height in heights), 1)] if room else lines
 
     def _line(self, name: Note, variable: str, values: list[float | None], changed: bool) -> Line:
-        value, usual, *others = values
+        value, usual = values[:2]
         cells = [
-            digits.ABSENT if one is None else self.translate(figure(self.comparison, variable, one, beside))
-            for one, beside in ((value, usual), *((other, value) for other in (usual, *others)))
+            digits.ABSENT
+            if one is None
+            else self.translate(figure(self.comparison, variable, one, are_close(value, usual)))
+            for one in values
         ]
         move = (
             digits.ABSENT
