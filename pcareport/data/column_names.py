@@ -13,7 +13,7 @@ _ISSUED = (
     "user|customer|store|order|invoice|receipt|account|product|item|patient|sample|row|emp|employee|student"
 )
 _CODE = re.compile(
-    r"(^| )(id|uid|uuid|identifier|code|cd|zip|zipcode|postcode|plz|sku"
+    r"(^| )(id|uid|uuid|identifier|code|zip|zipcode|postcode|plz|sku"
     r"|phone|tel|isbn|ean|upc|jan|gtin|barcode)$"
     rf"|fips$|\w key$|^id |(番号|コード|[^ -~](id|no|cd))$|^({_ISSUED})(id| ?(no|nr))$|^[cfgipqst]id$"
 )
@@ -46,10 +46,12 @@ _POSITION = re.compile(r"index|idx|row|rowname|rownames|obs|unnamed 0|#|連番|�
 _NUMBERED = re.compile(r"(^| )(no|nr|num|number|n[uú]m[eé]ro|nummer|key|serial)$")
 _RANK = re.compile(r"\b(rank(ing)?|rk)\b|順位")
 _PLACE = re.compile(
-    r"(^| )(place|pos|position|division|lot|block?|zone|ward|round|run|wave|event|month)$|ランク"
+    r"(^| )(place|pos|position|division|lot|block?|zone|ward|round|run|wave|event|month|cd)$|ランク"
 )
-# As in schoolid and statecode, but also in paid and acid.
-_RUN_TOGETHER = re.compile(r"(..id|idno|code)$")
+# As in schoolid and statecode, and not in paid or hybrid.
+_RUN_TOGETHER = re.compile(
+    r"(?<!\w)(?!\w*(pa|ac|liqu|cov|hybr|val|gr|flu|andro|madr)id$|solid$)\w*(\w\wid|idno|code)$"
+)
 # These date a row. A year of birth, or of founding, measures it.
 _OF_YEARS = "(fiscal|calendar|financial|tax|school|academic|report(ing)?|survey|data|season)"
 _OF_EVENTS = "(order|post|sale|start|end|arrival|departure|pickup|visit|transaction|invoice|report)"

@@ -27,6 +27,8 @@ _OF_COUNTRIES = (
 _COUNTRIES = r"(?i)^\s*(?:south africa|united (?:states|arab)|syrian|libyan|egypt)"
 # In standard deviations, as a root mean square. An ordinary row of five columns is this central once in 100.
 _CENTRAL = 0.35
+# Smaller counts often add up by chance.
+_TELLING_SUM = 30
 
 
 def named_totals(rows: Chunk, labels: Sequence[int], parse: Callable[[], Matrix]) -> dict[int, str]:
@@ -82,7 +84,7 @@ def _cities(column: pl.Series, parse: Callable[[], Matrix]) -> list[int]:
         first - 1
         for first, end in runs
         if first and end - first > 2
-        if _adds_up(parse()[first - 1], np.nansum(parse()[first:end], axis=0), 0, fewest=1)
+        if any((parse()[first - 1] == parse()[first:end].sum(axis=0)) & (parse()[first - 1] >= _TELLING_SUM))
     ]
 
 
@@ -134,8 +136,8 @@ def is_bare_total(values: Matrix, unlabelled: bool) -> bool:
     return bool(_adds_up(last, np.nansum(rest, axis=0), 0.5 if unlabelled else 0.75))
 
 
-def _adds_up(row: Matrix, sums: Matrix, share: float = 0.5, fewest: int = 2) -> Mask:
+def _adds_up(row: Matrix, sums: Matrix, share: float = 0.5) -> Mask:
     """Whether `share` of a row's numbers are the sums, allowing for rounding. The rest may be rates."""
     matches = ((np.abs(row - sums) <= 1e-3 * np.abs(sums)) & (sums != 0)).sum(axis=-1)
     filled = (np.abs(row) > 0).sum(axis=-1)
-    return np.asarray((matches >= np.clip(filled, 1, fewest)) & (matches >= share * filled))
+    return np.asarray((matches >= np.clip(filled, 1, 2)) & (matches >= share * filled))
