@@ -167,7 +167,7 @@ def is_calendar(name: str, values: Vector) -> bool:
     ):
         return True
     if low < _SERIALS[0]:
-        return False
+        return bool(low > 1900 and high < 2100 and len(values) > 9 and (np.abs(np.diff(values)) == 1).all())
     compact = _are_compact_dates(values)
     if (
         compact
@@ -177,7 +177,12 @@ def is_calendar(name: str, values: Vector) -> bool:
         if names_a_date(name):
             return True
         close = high > _SERIALS[1] or np.median(np.abs(np.diff(values, prepend=low))) <= 31
-        if _NEARLY_DATE.search(words) and not _QUALIFIED.search(words) and close and is_sorted(values):
+        if (
+            _NEARLY_DATE.search(words)
+            and not _QUALIFIED.search(words)
+            and close
+            and (low > 1e11 or is_sorted(values))
+        ):
             return True
     # Without a name, only a calendar's own steps will do.
     steps = np.diff(np.unique(values))

@@ -83,7 +83,7 @@ def find(analysis: Analysis) -> Findings:
         *trust.negative_amounts(analysis, min(model.k, LEADING)),
         *trust.weakly_related(analysis),
         *trust.uneven_steps(analysis),
-        *trust.only_size(analysis),
+        *(trust.ranks(analysis) or trust.only_size(analysis)),
         # Each component tells of the rows that it leans on.
         *(one.sentence for one in warnings if one not in slight and one.code != "dominant_rows"),
         *([note("segments.none")] if analysis.options.segments and not analysis.segments else []),

@@ -18,7 +18,7 @@ SHARE_FOR_NUMBERED, SHARE_FOR_NAMED = 0.2, 0.6
 MOST_NUMBERED_ROWS, MOST_CODED_ROWS = 50, 500
 # So many rows within so many standard deviations of each other.
 CROWD, TIED = 5, 0.01
-LONGEST_SIDES = 50
+LONGEST_SIDES, WITHIN_REACH = 50, 0.8
 
 
 def who_stands_at_the_ends(
@@ -34,7 +34,7 @@ def who_stands_at_the_ends(
         link
         and link.share >= (SHARE_FOR_NAMED if named else SHARE_FOR_NUMBERED)
         and not link.category.analysed
-        and _groups_fit(analysis, link, leading)
+        and _groups_fit(analysis, link, leading, two_sided)
     ):
         column = link.category.name
         if column.casefold() in link.top.casefold():
@@ -70,16 +70,28 @@ def who_stands_at_the_ends(
     return _at_the_ends(analysis, leading, two_sided, count, top, bottom), positions
 
 
-def _groups_fit(analysis: Analysis, link: Link, leading: Indices) -> bool:
-    """Whether the group at each end is on that side of the average in the variables that are named."""
+def _groups_fit(analysis: Analysis, link: Link, leading: Indices, two_sided: bool) -> bool:
+    """Whether the group at each end is on that side of the average in the variables that are named.
+
+    At an end of a contrast, it must also be within reach of the highest in that end's own variable.
+    """
     assert analysis.groups is not None
     levels, named = analysis.groups.levels, leading[:3]
     if not {link.top, link.bottom} <= set(levels):
         return True
-    means = (
-        analysis.groups.means[[levels.index(link.top), levels.index(link.bottom)]] - analysis.model.pca.mean
-    )
-    return bool((means[:, named] * analysis.components.loadings[named, 0] * [[1], [-1]] > 0).all())
+    means = analysis.groups.means - analysis.model.pca.mean
+    ends = [levels.index(link.top), levels.index(link.bottom)]
+    if two_sided:
+        own = means[:, _sides(analysis, leading)]
+        if (np.diag(own[ends]) < WITHIN_REACH * np.nanmax(own, axis=0)).any():
+            return False
+    return bool((means[ends][:, named] * analysis.components.loadings[named, 0] * [[1], [-1]] > 0).all())
+
+
+def _sides(analysis: Analysis, leading: Indices) -> list[int]:
+    """The variable that leads each side of a contrast."""
+    upward = analysis.components.loadings[leading, 0] > 0
+    return [int(leading[side][0]) for side in (upward, ~upward)]
 
 
 def _fitting(analysis: Analysis, end: Rows, leading: Indices, sign: int, two_sided: bool) -> Rows:
@@ -115,8 +127,7 @@ def _at_the_ends(
 
 def _two_ends(analysis: Analysis, leading: Indices, ends: Mapping[str, object]) -> Note:
     """Each end of a contrast is called after its leading variable, unless that is too long to say again."""
-    upward = analysis.components.loadings[leading, 0] > 0
-    high, low = (analysis.variables[leading[side][0]] for side in (upward, ~upward))
+    high, low = (analysis.variables[at] for at in _sides(analysis, leading))
     if length(high + low) > LONGEST_SIDES:
         return note("headline.groups_at_ends" if "column" in ends else "headline.at_ends", **ends)
     return note(

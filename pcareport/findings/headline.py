@@ -22,11 +22,14 @@ from pcareport.findings.meaning import (
 )
 from pcareport.notes import Note, note
 from pcareport.stats.arrays import Indices, Mask
+from pcareport.stats.levels import level_sums
 from pcareport.text.lines import length
 
 NAME_CHARACTERS, NEARLY_AS_FAR = 60, 0.8
-# Correlations: of two variables that go together, and of a steady trend with time.
-RELATED, STEADY = 0.15, 0.8
+# The least correlation of two variables that go together.
+RELATED = 0.15
+# A steady trend ends this share of its range from where it began, in the means of so many stretches of time.
+STEADY, ERAS = 0.8, 10
 DIFFERENCES = {
     "single": "headline.single",
     "loose": "headline.single",
@@ -107,7 +110,7 @@ def _difference(analysis: Analysis, first: Meaning, leading: Indices, negative: 
         ), two_sided
     if analysis.trend and analysis.time_name:
         values = {"high": high, "low": low}
-        if direction := _direction(analysis):
+        if direction := _direction(analysis, high + low):
             if two_sided:
                 return note(
                     "headline.rise_and_fall" if direction > 0 else "headline.fall_and_rise", **values
@@ -128,13 +131,16 @@ def _difference(analysis: Analysis, first: Meaning, leading: Indices, negative: 
     return note(DIFFERENCES[shape], high=high, low=low), two_sided
 
 
-def _direction(analysis: Analysis) -> int:
-    """1 or -1 where the first component keeps rising or falling with time, and otherwise 0."""
-    sample = analysis.scan.sample
+def _direction(analysis: Analysis, names: tuple[str, ...]) -> int:
+    """1 or -1 where each of these keeps moving one way with time, and has not turned back; otherwise 0."""
+    sample, named = analysis.scan.sample, [analysis.variables.index(name) for name in names]
     if (times := analysis.times(sample)) is None or np.isnan(times).any():
         return 0
-    r = np.corrcoef(times, analysis.project(sample)[:, 0])[0, 1]
-    return int(np.sign(r)) if abs(r) > STEADY else 0
+    values = sample.values[:, named] * np.sign(analysis.components.loadings[named, 0])
+    counts, sums = level_sums((np.argsort(np.argsort(times)) * ERAS // len(times)), values, ERAS)
+    means = sums[counts > 0] / counts[counts > 0, None]
+    gains = (means[-1] - means[0]) / np.ptp(means, axis=0)
+    return int(np.sign(gains[0])) if (gains * np.sign(gains[0]) > STEADY).all() else 0
 
 
 def _few(names: tuple[str, ...], most: int) -> tuple[str, ...]:

@@ -7,6 +7,7 @@ import numpy as np
 from pcareport.analysis import Analysis
 from pcareport.analysis.outliers import Cause, UnusualRow
 from pcareport.data.column_names import names_a_level
+from pcareport.data.numbering import are_places
 from pcareport.data.values.notation import LONGEST_SCALE
 from pcareport.findings.meaning import (
     MOST_LED,
@@ -138,6 +139,8 @@ def dominance(analysis: Analysis) -> Note | None:
 def written_below_zero(analysis: Analysis) -> Mask:
     """The variables that are amounts with a minus sign, as outflows and drops often are."""
     values = analysis.original(analysis.scan.sample.values)
+    if analysis.model.preparation.changes:
+        return np.zeros(values.shape[1], bool)
     # By count and by size, as a standardized column of rare things is mostly just below zero.
     below = (values < 0).sum(axis=0) > NEARLY_ALWAYS * (values != 0).sum(axis=0)
     below &= -values.clip(max=0).sum(axis=0) > NEARLY_ALWAYS * np.abs(values).sum(axis=0)
@@ -151,6 +154,17 @@ def negative_amounts(analysis: Analysis, components: int) -> list[Note]:
     leads = (np.abs(analysis.components.loadings[:, :components]) >= LEADS).any(axis=1)
     names = tuple(np.compress(leads & written_below_zero(analysis), analysis.variables).tolist())
     return [note("units.negative", count=len(names), names=names)] * bool(names)
+
+
+def ranks(analysis: Analysis) -> list[Note]:
+    """A reader takes high for good, and a high rank is the opposite."""
+    leading = naming_drivers(analysis.components.loadings[:, 0])[:3]
+    values, rows = analysis.original(analysis.scan.sample.values)[:, leading], analysis.rows_used
+    ranked = rows >= FEW_ROWS and all(
+        are_places(column) and 0.9 * rows < len(np.unique(column)) and column.max() < 1.2 * rows
+        for column in values.T
+    )
+    return [note("units.ranks")] * ranked
 
 
 def only_size(analysis: Analysis) -> list[Note]:

@@ -87,7 +87,8 @@ class JudgedPeriod:
     def usual(self) -> Matrix:
         usual = self._in_units(self.step.expected)
         # Of a count that ended long ago, smoothing leaves a trace.
-        return np.where(np.abs(usual) < np.minimum(self.series.grain, 1) / 1000, 0, usual)
+        trace = np.maximum(np.minimum(self.series.grain, 1) / 1000, 1e-12 * filled(np.abs(usual)).max(axis=0))
+        return np.where(np.abs(usual) < trace, 0, usual)
 
     @cached_property
     def with_the_rest(self) -> Matrix:

@@ -9,6 +9,7 @@ from msgspec import structs
 
 from pcareport.data.column_names import names_a_code, words_of
 from pcareport.data.table import Table
+from pcareport.errors import DataError
 from pcareport.monitor.columns import Columns, choose_columns, read_rows, texts
 from pcareport.monitor.dates import period_of, read_days
 from pcareport.monitor.history import MOSTLY_FILLED
@@ -20,7 +21,7 @@ CODE = re.compile(r". (no|nr|id|code|key)$|(invoice|order|receipt|ticket) (num|n
 MONEY = re.compile(
     r"\b(revenue|sales|turnover|takings|gross|gmv|money|paid|payments?)\b|売上|売り上げ|収益|金額"
 )
-WHOLE = re.compile(r"^(total|overall|all)\b|総合|総平均|^(合計|総数|総額|全国)|合計$")
+WHOLE = re.compile(r"^(total|overall|all|national)\b|総合|総平均|^(合計|総数|総額|全国)|合計$")
 PLAN = re.compile(r"\b(potential|budget|target|plan(ned)?|forecast|capacity|last year)\b|予算|目標|計画|前年")
 AMOUNT = re.compile(
     r"\b(total|count|cnt|number|quantity|qty|volume|amount|units|profit|costs?|spend|hours|orders)\b"
@@ -41,6 +42,12 @@ def suggest(table: Table, options: CompareOptions) -> dict[str, Any]:
     """period, label, group, exclude, sum and main. `options` must name the date."""
     assert options.date
     days = read_days(table, options.date, options)
+    steps = np.diff(days.drop_nulls().unique().sort().cast(pl.Int64))
+    if len(steps) > 5 and (np.isin(steps, (14, 28)).mean() > 0.7 or steps.min() > 80):
+        raise DataError(
+            f"The dates of {table.name} are {np.median(steps):.0f} days apart, and a job follows weeks or "
+            "months. Export it by day, week or month, or compare two periods with `pcareport compare`."
+        )
     columns = choose_columns([table], [days], options.date, options)
     if not columns.label and (subject := _subject(table, days, columns)):
         columns = choose_columns([table], [days], options.date, structs.replace(options, label=(subject,)))

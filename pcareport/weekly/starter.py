@@ -94,7 +94,7 @@ def write_starter(
             f"Wrote {path} with {listed}.",
             "Its latest verdicts would have been:",
             *(f"  {line}" for line in recent),
-            "Check these, then try:",
+            'Check these, set "country" if its holidays matter, then try:',
             f"  {command} --{period} latest --dry-run",
         ]
     )

@@ -39,6 +39,8 @@ def reason(name, values):
         ("TRANSECT", 1 + ROW // 3, "identifier"),
         ("kun", np.tile(np.arange(1, 15).repeat(2), 3), "identifier"),
         ("ScheduleKey", 300 + ROW // 2 * 7 % 40, "identifier"),
+        ("卒業年", 1980 + ROW, "date"),
+        ("updated", RNG.integers(1.5e12, 1.6e12, 40), "date"),
         ("Sample", ROW % 2, "category"),
         ("Sex", ROW % 2 + 1, "category"),
         ("Race", ROW % 5 + 1, "category"),

@@ -241,6 +241,25 @@ def test_a_steady_trend_is_told_with_its_direction(sign, told):
     assert told in pcareport.Report(pcareport.analyze(table)).verdict
 
 
+def test_a_series_that_has_turned_back_is_not_called_a_rise():
+    days = np.arange(200)[:, None]
+    values = 50 + np.minimum(days, 380 - 2 * days) / 10 + 0.3 * np.random.default_rng(0).normal(size=(200, 4))
+    table = pl.DataFrame(values).with_columns(day=pl.date(2026, 1, 1) + pl.duration(days=pl.int_range(200)))
+    assert "a trend or cycle over time" in pcareport.Report(pcareport.analyze(table)).verdict
+
+
+def test_the_columns_that_a_third_of_the_rows_have_can_be_brought_back(said, themed):
+    table = themed(90, 6).with_columns(pl.when(pl.int_range(90) % 3 == 0).then(pl.exclude("v0", "v1")))
+    assert "use --column v2 --column v3 --column v4 --column v5" in said(table)[1]
+    analysis = pcareport.analyze(table, columns=["v2", "v3", "v4", "v5"])
+    assert (analysis.rows_used, len(analysis.variables)) == (30, 6)
+
+
+def test_a_table_of_ranks_says_which_way_is_high(said, themed):
+    assert "far from first place" in said(themed(44).select(pl.all().rank("ordinal")))[0]
+    assert "first place" not in said(themed(44).select((pl.all() * 9 + 50).round()))[0]
+
+
 def test_counts_that_grow_together_may_only_show_size(said):
     rng = np.random.default_rng(0)
     counts = rng.poisson(rng.lognormal(5, 0.8, (80, 1)) * [1, 2, 3, 4])

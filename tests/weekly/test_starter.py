@@ -206,3 +206,10 @@ def test_months_as_excel_shows_them_date_the_rows(run_init):
         "wine.csv"
     )
     assert "Month of 2001-06:" in run_init("wine.csv")
+
+
+def test_periods_of_four_weeks_are_not_called_weeks(run_init):
+    days = np.datetime64("2025-01-05") + 28 * np.arange(20)
+    pl.DataFrame({"day": days, "km": np.arange(20) % 7, "trips": np.arange(20) % 5}).write_csv("tube.csv")
+    with pytest.raises(DataError, match="28 days apart"):
+        run_init("tube.csv")

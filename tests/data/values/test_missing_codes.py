@@ -58,6 +58,13 @@ def test_code_of_one_column_needs_less_proof_in_the_next(page_one):
     assert page_one(frame) == "3 cells in a and b were taken for a code for a missing value (99)."
 
 
+def test_minus_one_among_the_large_counts_of_several_columns_is_missing():
+    counts = np.random.default_rng(0).integers(0, 900, (60, 4))
+    counts[:5, :3] = -1
+    assert read(pl.DataFrame(counts)).null_count().row(0) == (5, 5, 5, 0)
+    assert read(pl.DataFrame(counts[:, 2:])).null_count().row(0) == (0, 0)
+
+
 def test_digits_that_some_columns_lack_are_no_codes():
     frame = pl.DataFrame(np.random.default_rng(1).integers(0, 10, (20, 2000)))
     assert read(frame).null_count().sum_horizontal().item() == 0
