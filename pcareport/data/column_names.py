@@ -58,7 +58,7 @@ _OF_EVENTS = "(order|post|sale|start|end|arrival|departure|pickup|visit|transact
 _HOUR = re.compile(rf"({_OF_EVENTS} )?hour( of (the )?day| number| ending)?|時|時刻|時間帯")
 # The least and the greatest value, and how many make a year of those that date a row beside their year.
 _CALENDAR = (
-    (re.compile(rf"({_OF_YEARS} )?(year|yr)|fy|season|(調査|対象|会計|報告)?年度?|西暦"), 1800, 2200, 1),
+    (re.compile(rf"({_OF_YEARS} )?(year|yr)|fy|season|(調査|対象|会計|報告)?年度?|西暦"), 1500, 2200, 1),
     (re.compile(rf"({_OF_EVENTS} )?month( number)?|月"), 1, 12, 12),
     (re.compile(r"年度|年次|和暦"), 1, 64, None),  # of a Japanese era
     (_HOUR, 0, 25, None),

@@ -79,6 +79,8 @@ def _names_subjects(table: Table, roles: Roles, position: int) -> bool:
     count = cells.n_unique()
     if count < FEWEST_SUBJECTS or not keys.is_label(cells.unique()) or 10 * cells.null_count() > len(cells):
         return False
+    if 5 * cells.unique_counts().top_k(1).item() > len(cells):  # an answer that many give names no one
+        return False
     return _qualifier(table, roles, position) is not None or (count > MANY_SUBJECTS and keys.can_name(cells))
 
 

@@ -83,7 +83,11 @@ def cautions(analysis: Analysis, dominating: Mapping[int, DominantRow]) -> list[
         particulars = {"component": key, "rows": dominant.row.labels, "share": dominant.share}
         found.append(Caution("dominant_rows", leaning(analysis, key, dominant), particulars))
     if not trend and (skew := analysis.skew):
-        sentence = note("caution.skewed", count=len(skew.columns), names=skew.columns)
+        pull = dict(
+            zip(analysis.variables, np.abs(analysis.components.loadings[:, :2]).max(axis=1), strict=True)
+        )
+        names = tuple(sorted(skew.columns, key=lambda name: -pull[name]))
+        sentence = note("caution.skewed", count=len(names), names=names)
         particulars = {"variables": skew.columns, "agreement": skew.agreement, "option": "--transform auto"}
         found.append(Caution("skewed", sentence, particulars))
     # A trend, or a few huge rows, make any columns look nearly like copies.

@@ -63,7 +63,7 @@ def _sparse(analysis: Analysis) -> list[str]:
     """Where most measurements were left out as mostly empty: those that a good part of the rows have."""
     roles, table = analysis.fit.roles, analysis.table
     sparse = [position for position, why in roles.excluded.items() if why == "mostly_empty"][:MOST_SPARSE]
-    if len(sparse) <= len(roles.variables):
+    if len(sparse) <= len(roles.variables) or analysis.time_name:  # series of other years would be invented
         return []
     shares = np.isfinite(table.head(sparse).values).mean(axis=0)
     return [table.names[position] for position in compress(sparse, shares > GOOD_PART)]

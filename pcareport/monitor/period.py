@@ -87,7 +87,9 @@ class JudgedPeriod:
     def usual(self) -> Matrix:
         usual = self._in_units(self.step.expected)
         # Of a count that ended long ago, smoothing leaves a trace.
-        trace = np.maximum(np.minimum(self.series.grain, 1) / 1000, 1e-12 * filled(np.abs(usual)).max(axis=0))
+        largest = filled(np.abs(self.series.values[: self.now + 1])).max(axis=0)
+        trace = np.maximum(np.minimum(self.series.grain, 1) / 1000, 1e-12 * largest.max(axis=0))
+        trace = np.maximum(trace, np.minimum(largest / 10_000, 0.5) * (self.values == 0))
         return np.where(np.abs(usual) < trace, 0, usual)
 
     @cached_property
@@ -110,7 +112,9 @@ class JudgedPeriod:
         """The measures that this period cannot use, with the reason."""
         panel, columns = self.series.panel.select(slice(self.now + 1)), self.history.columns
         cells, counts = panel.means.reshape(-1, len(panel.measures)), panel.counts.sum(axis=1)
-        varying = varies(cells) | (panel.variances > 0).any(axis=(0, 1)) | panel.summed
+        varying = (
+            varies(cells) | (panel.variances > (1e-9 * panel.means) ** 2).any(axis=(0, 1)) | panel.summed
+        )
         # A flag that all subjects share, such as "holiday", describes the calendar and not the business.
         apart = (np.fmax.reduce(panel.means, 1) > np.fmin.reduce(panel.means, 1)).any(axis=0)
         flags = (

@@ -41,6 +41,7 @@ def reason(name, values):
         ("ScheduleKey", 300 + ROW // 2 * 7 % 40, "identifier"),
         ("卒業年", 1980 + ROW, "date"),
         ("updated", RNG.integers(1.5e12, 1.6e12, 40), "date"),
+        ("Year", 1751 + 7 * ROW, "date"),
         ("Sample", ROW % 2, "category"),
         ("Sex", ROW % 2 + 1, "category"),
         ("Race", ROW % 5 + 1, "category"),

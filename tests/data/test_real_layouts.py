@@ -412,3 +412,14 @@ def test_regions_among_countries_go_where_they_add_up_and_are_told_where_they_do
         "Japan",
         "Zambia",
     ]
+
+
+def test_every_row_of_an_areas_subtotal_goes_and_a_clock_stays(saved, shops):
+    table = shops(20)
+    table[0, 0], table[1, 0], table[9, 0] = "市部計", "市部計", "腕時計"
+    assert pcareport.read(saved(table.write_csv())).rows() == table.rows()[2:]
+
+
+def test_an_answer_that_many_give_names_no_row(themed):
+    pets = ["None" if row % 3 else f"Pet {row % 70}x" for row in range(400)]
+    assert pcareport.analyze(themed(400).with_columns(Pets=pl.Series(pets))).model.label is None

@@ -207,7 +207,7 @@ def test_a_column_that_may_be_a_code_gets_an_option_that_can_be_pasted(said, the
 
 def test_the_ends_of_an_analysis_of_changes_are_not_called_peaks(prices):
     verdict = pcareport.Report(pcareport.analyze(prices(), transform="change")).verdict
-    assert "Their combined change was highest for" in verdict
+    assert "the change was highest for" in verdict
 
 
 def test_a_slight_break_in_a_tight_relation_is_not_for_page_one(said, themed):

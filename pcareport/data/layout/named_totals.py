@@ -11,7 +11,10 @@ from pcareport.data.values.dates import worded_part
 from pcareport.data.values.numbers import PADDING, normalize_cell
 from pcareport.stats.arrays import Mask, Matrix
 
-_NEVER_A_NAME = "sub-? ?total|grand total|[合総小] *計|総 *数|総合計|全国(?:計|\\w{0,4}平均)|national average"
+_NEVER_A_NAME = (
+    "sub-? ?total|grand total|[合総小] *計|総 *数|総合計|全国(?:計|\\w{0,4}平均)|national average"
+    "|\\w{0,6}[市郡町村区県府都道部局]計"
+)
 # These also name a kind of owner, market or contract.
 _NATION, _YEAR = "全? *国", "annual|year(?:ly)?|[全通]?年|年間"
 TOTAL = f"{_NEVER_A_NAME}|全 *国|totals?|totale|totaal|sum|summe|somme|suma|gesamt|insgesamt|計|全体"
