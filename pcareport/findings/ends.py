@@ -10,7 +10,7 @@ from pcareport.findings.categories import Link
 from pcareport.findings.meaning import row_name
 from pcareport.notes import Note, note
 from pcareport.stats.arrays import Indices
-from pcareport.text.lines import length
+from pcareport.width import length
 
 # A category stands for the ends when it accounts for this much of the component: less where rows have names.
 SHARE_FOR_NUMBERED, SHARE_FOR_NAMED = 0.2, 0.6

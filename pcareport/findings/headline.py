@@ -23,7 +23,7 @@ from pcareport.findings.meaning import (
 from pcareport.notes import Note, note
 from pcareport.stats.arrays import Indices, Mask
 from pcareport.stats.levels import level_sums
-from pcareport.text.lines import length
+from pcareport.width import length
 
 NAME_CHARACTERS, NEARLY_AS_FAR = 60, 0.8
 # The least correlation of two variables that go together.

@@ -15,8 +15,9 @@ from pcareport.stats.arrays import Indices, Matrix
 from pcareport.text import digits
 from pcareport.text.abbreviation import LONGEST_LABEL
 from pcareport.text.fonts import Fonts
-from pcareport.text.lines import clip, length
+from pcareport.text.lines import clip
 from pcareport.text.translator import Translator
+from pcareport.width import length
 
 MOST_COLOURED_GROUPS = 10
 MOST_MAPPED = 6

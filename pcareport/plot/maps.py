@@ -19,7 +19,8 @@ from pcareport.plot.variables import VariablePlots
 from pcareport.stats.arrays import Indices, Matrix
 from pcareport.stats.groups import Cloud, ellipse
 from pcareport.text.abbreviation import LONGEST_LABEL
-from pcareport.text.lines import clip, length
+from pcareport.text.lines import clip
+from pcareport.width import length
 
 MOST_STRETCH = 2
 FEWEST_FOR_CENTRE, FEWEST_FOR_ELLIPSE = 3, 5

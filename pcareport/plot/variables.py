@@ -14,7 +14,7 @@ from pcareport.plot.scale import Span, Ticks, padded
 from pcareport.stats.arrays import Indices
 from pcareport.text import digits
 from pcareport.text.abbreviation import LONGEST_LABEL
-from pcareport.text.lines import length
+from pcareport.width import length
 
 FEWEST_ARROWS, MOST_ARROWS = 10, 14
 # As many as the labels of a half-page circle have room for.

@@ -16,8 +16,8 @@ from pcareport.errors import OutputError
 from pcareport.notes import Note
 from pcareport.render.sheet_rows import LONGEST_TEXT, SheetRows
 from pcareport.text import digits
-from pcareport.text.lines import length
 from pcareport.text.translator import Translator
+from pcareport.width import length
 
 # A sheet has a sentence, a blank row, the header and then the table.
 HEADER_ROW, FIRST_ROW = 2, 3

@@ -7,7 +7,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import accumulate, takewhile
 
-from pcareport.text.lines import LONGEST_NAME, clip, length
+from pcareport.text.lines import LONGEST_NAME, clip
+from pcareport.width import length
 
 # Lengths are in Latin letters. Past LONG, a stem that nearly all names share is not worth repeating;
 # past LONGEST_LABEL, a name does not fit two lines of a plot.

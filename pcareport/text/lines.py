@@ -4,7 +4,8 @@ import re
 from bisect import bisect_right
 from collections.abc import Callable
 from itertools import accumulate
-from unicodedata import east_asian_width
+
+from pcareport.width import length
 
 LONGEST_NAME = 120
 _UNPRINTABLE = re.compile(r"[\s\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]+")
@@ -16,11 +17,6 @@ _BREAK = re.compile(
 
 def one_line(text: object) -> str:
     return _UNPRINTABLE.sub(" ", str(text)).strip()
-
-
-def length(text: str) -> int:
-    """In Latin letters, of which a Japanese character takes two."""
-    return len(text) if text.isascii() else sum(1 + (east_asian_width(c) in "WF") for c in text)
 
 
 def clip(text: object, most: int = LONGEST_NAME) -> str:

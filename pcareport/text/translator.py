@@ -18,7 +18,8 @@ from pcareport.errors import OptionError
 from pcareport.notes import Note, Several
 from pcareport.text import digits
 from pcareport.text.abbreviation import ShortNames
-from pcareport.text.lines import LONGEST_NAME, clip, length
+from pcareport.text.lines import LONGEST_NAME, clip
+from pcareport.width import length
 
 MOST_LISTED = 40
 # A list that is not meant to be whole has fewer names where they are long.

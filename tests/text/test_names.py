@@ -1,9 +1,10 @@
 import pytest
 
 from pcareport.text.abbreviation import LONGEST_LABEL, shorten
-from pcareport.text.lines import clip, length, wrap
+from pcareport.text.lines import clip, wrap
 from pcareport.text.resources import catalogue
 from pcareport.text.translator import Translator
+from pcareport.width import length
 
 TOPICS = ["Price", "Speed of delivery", "Staff"]
 STATEMENTS = [

@@ -8,7 +8,7 @@ import numpy as np
 from pcareport.analysis import Analysis
 from pcareport.stats.arrays import Indices
 from pcareport.text import digits
-from pcareport.text.lines import length
+from pcareport.width import length
 
 MOST_EQUATIONS = 6
 # In letters, with ten for each coefficient: one line, or a little over.

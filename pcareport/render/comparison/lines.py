@@ -9,8 +9,8 @@ from pcareport.findings.comparison_changes import are_close, figure, mover_name,
 from pcareport.monitor import Comparison
 from pcareport.notes import Note
 from pcareport.text import digits
-from pcareport.text.lines import length
 from pcareport.text.translator import Translator
+from pcareport.width import length
 
 LINE_HEIGHT, NAME_COLUMNS = 12, 22
 

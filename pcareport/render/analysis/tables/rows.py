@@ -8,7 +8,7 @@ from pcareport.plot.canvas import HALF
 from pcareport.render.analysis.tables.base import Tables
 from pcareport.render.grid import Column, Grid, fits, lay_out, measured, numbers, scaled, texts
 from pcareport.stats.arrays import Indices
-from pcareport.text.lines import length
+from pcareport.width import length
 
 MOST_RANKED, RANKED_AT_EACH_END = 50, 6
 RANKED_COMPONENTS = 3
