@@ -14,11 +14,11 @@ _ISSUED = (
 )
 _CODE = re.compile(
     r"(^| )(id|uid|uuid|identifier|code|zip|zipcode|postcode|plz|sku"
-    r"|phone|tel|isbn|ean|upc|jan|gtin|barcode)$"
+    r"|phone|tel|isbn|ean|upc|gtin|barcode)$"
     rf"|fips$|\w key$|^id |(番号|コード|[^ -~](id|no|cd))$|^({_ISSUED})(id| ?(no|nr))$|^[cfgipqst]id$"
 )
 # The fewest digits that such a code has.
-_DIGITS = {"phone|tel|isbn|ean|upc|jan|gtin|barcode": 7, "zip|zipcode|postcode|plz|sku": 3}
+_DIGITS = {"phone|tel|isbn|ean|upc|gtin|barcode": 7, "zip|zipcode|postcode|plz|sku": 3}
 # "Revenue per SKU", "lines of code" and "sales to date" are measurements.
 _QUALIFIED = re.compile(r" (of|per|by|via|from|with|without|to|since|until) |^(n|num|count|total) ")
 _CATEGORY = re.compile(
@@ -46,7 +46,7 @@ _POSITION = re.compile(r"index|idx|row|rowname|rownames|obs|unnamed 0|#|連番|�
 _NUMBERED = re.compile(r"(^| )(no|nr|num|number|n[uú]m[eé]ro|nummer|key|serial)$")
 _RANK = re.compile(r"\b(rank(ing)?|rk)\b|順位")
 _PLACE = re.compile(
-    r"(^| )(place|pos|position|division|lot|block?|zone|ward|round|run|wave|event|month|cd)$|ランク"
+    r"(^| )(place|pos|position|division|lot|block?|zone|ward|round|run|wave|event|month|cd|fp)$|ランク"
 )
 # As in schoolid and statecode, and not in paid or hybrid.
 _RUN_TOGETHER = re.compile(

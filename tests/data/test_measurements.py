@@ -68,6 +68,7 @@ def test_name_and_values_agree(name, values, expected):
         ("prepaid", SERIAL_SIZED),
         ("Hybrid", np.sort(SERIAL_SIZED)),
         ("Users paid", np.sort(SERIAL_SIZED)),
+        ("Value-Jan", RNG.integers(2e6, 9e7, 40)),
         ("Cd", RNG.integers(10, 300, 40)),
         ("bid", np.sort(SERIAL_SIZED)),
         ("Race", RNG.integers(1, 99, 40)),

@@ -70,7 +70,7 @@ def test_a_small_component_is_tentative_only_if_it_is_unstable(said):
     level, noise = 4 * rng.normal(size=(300, 1)), 0.1 * rng.normal(size=(300, 7))
     slope = rng.normal(size=(300, 1)) * np.linspace(-1, 1, 7)
     assert "tentative" not in said(level + slope + noise)[0]
-    assert "PC2 is small, and may not recur" in said(level + noise, components=2)[0]
+    assert "PC2 may not recur" in said(level + noise, components=2)[0]
 
 
 def test_a_yes_or_no_column_is_given_as_a_rate(said, themed):
