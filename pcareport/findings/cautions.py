@@ -75,8 +75,10 @@ def cautions(analysis: Analysis, dominating: Mapping[int, DominantRow]) -> list[
         found.append(Caution("off_scale", sentence, answer | {"option": f"--missing-value {scale[1]}"}))
     if trend := analysis.trend:
         shares = {"share": model.pca.proportion[0], "share_of_changes": trend.share_of_changes}
-        sentence = note("caution.other_trend" if trend.other_pattern else "caution.trend", **shares)
-        sentence = sentence if analysis.time_name else note("caution.undated_trend")
+        if analysis.time_name:
+            sentence = note("caution.other_trend" if trend.other_pattern else "caution.trend", **shares)
+        else:
+            sentence = note("caution.undated_trend")
         found.append(Caution("trend", sentence, shares | {"option": "--transform change"}))
     for index, dominant in dominating.items():
         key = analysis.components.keys[index]
@@ -177,13 +179,13 @@ def _copies(analysis: Analysis, least: float) -> list[Caution]:
 
 def _totals(analysis: Analysis) -> list[Caution]:
     width, sample = len(analysis.variables) - analysis.indicators, analysis.scan.sample
-    complete = analysis.original(sample.values)[~sample.filled.any(axis=1), :width]
-    if not (3 < width <= MOST_COMPARED and len(complete)) or analysis.model.preparation.changes:
+    complete = ~sample.filled.any(axis=1)
+    if not (3 < width <= MOST_COMPARED and complete.any()) or analysis.model.preparation.changes:
         return []
-    names = tuple(analysis.variables[at] for at in total_columns(complete))
-    return [
-        Caution("totals", note("caution.totals", count=len(names), names=names), {"variables": names})
-    ] * bool(names)
+    totals = total_columns(analysis.original(sample.values)[complete, :width])
+    if not (names := tuple(analysis.variables[at] for at in totals)):
+        return []
+    return [Caution("totals", note("caution.totals", count=len(names), names=names), {"variables": names})]
 
 
 def _rows_lost(analysis: Analysis) -> list[Caution]:

@@ -138,9 +138,9 @@ def dominance(analysis: Analysis) -> Note | None:
 
 def written_below_zero(analysis: Analysis) -> Mask:
     """The variables that are amounts with a minus sign, as outflows and drops often are."""
-    values = analysis.original(analysis.scan.sample.values)
     if analysis.model.preparation.changes:
-        return np.zeros(values.shape[1], bool)
+        return np.zeros(len(analysis.variables), bool)
+    values = analysis.original(analysis.scan.sample.values)
     # By count and by size, as a standardized column of rare things is mostly just below zero.
     below = (values < 0).sum(axis=0) > NEARLY_ALWAYS * (values != 0).sum(axis=0)
     below &= -values.clip(max=0).sum(axis=0) > NEARLY_ALWAYS * np.abs(values).sum(axis=0)

@@ -132,7 +132,8 @@ def _means(times: Vector, scores: Matrix, most: int) -> tuple[Vector, Matrix]:
     if len(distinct) > most:
         periods = np.minimum((times - distinct[0]) / np.ptp(distinct) * most, most - 1).astype(int)
         places = np.unique(periods, return_inverse=True)[1]
-    means = [np.bincount(places, column) / np.bincount(places) for column in (times, *scores.T)]
+    counts = np.bincount(places)
+    means = [np.bincount(places, column) / counts for column in (times, *scores.T)]
     # A mean of a few stray rows would look like a turn of the whole.
-    enough = np.bincount(places) > np.median(np.bincount(places)) / 10
+    enough = counts > np.median(counts) / 10
     return means[0][enough], np.column_stack(means[1:])[enough]

@@ -59,10 +59,9 @@ class Lines:
 
     def _line(self, name: Note, variable: str, values: list[float | None], changed: bool) -> Line:
         value, usual = values[:2]
+        close = are_close(value, usual)
         cells = [
-            digits.ABSENT
-            if one is None
-            else self.translate(figure(self.comparison, variable, one, are_close(value, usual)))
+            digits.ABSENT if one is None else self.translate(figure(self.comparison, variable, one, close))
             for one in values
         ]
         move = (
